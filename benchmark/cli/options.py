@@ -1,0 +1,46 @@
+"""Arguments that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """INPUT, how to read it, and the output table."""
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a catalogue, a folder or images"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help=".csv, .tsv, .parquet, .fits or .ecsv"
+    )
+    parser.add_argument(
+        "--column", action="append", default=[], type=_pair, metavar="OURS=YOURS", help="such as id=objid"
+    )
+    parser.add_argument("--band-names", type=comma_list, metavar="g,r,i", help="the planes of FITS files")
+    parser.add_argument("--stamp-size", type=positive_int, metavar="PX", help="cut stamps about ra, dec")
+
+
+def input_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `read_inputs`."""
+    return {
+        "columns": dict(arguments.column),
+        "band_names": arguments.band_names,
+        "stamp_size": arguments.stamp_size,
+    }
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def positive_int(text: str) -> int:
+    if not text.isdigit() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    return int(text)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    ours, equals, theirs = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write '{text}' as OURS=YOURS")
+    return ours, theirs

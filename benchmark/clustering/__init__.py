@@ -1,0 +1,1 @@
+"""Martin et al.'s graph clustering: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Catalogues, image files, label schemes, splits, the simulator and the cache."""

@@ -1,0 +1,234 @@
+"""Catalogues: a table of galaxies and the places of their images. No pixel is read here."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Array
+from benchmark.data.images import DEFAULT_STAMP_SIZE, ImageKind, ImageSource, image_stem, is_fits
+from benchmark.data.tables import numeric_column, read_table, table_format
+from benchmark.errors import UnreadableImageError, UserError, some_of
+
+METRICS = ("C", "A", "S", "G2", "H")
+_TEXT = ("id", "image", "label", "group", "mask", "segmentation")
+_NUMBERS = ("K", "petro_r50", "seeing", "ra", "dec", "stamp_size")
+_BAND_ORDER = "ugrizyjhk"
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Galaxies in a fixed order.
+
+    `kind` and the table's `digest` column (a hash of each row's files) are set by `inspect_images`.
+    """
+
+    table: pd.DataFrame
+    images: Sequence[ImageSource] | None
+    origin: Path
+    kind: ImageKind | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: Array | range) -> "Catalogue":
+        """The galaxies at these row numbers, or where this mask is true."""
+        numbers = np.arange(len(self))[np.asarray(rows)] if len(rows) else np.arange(0)
+        images = None if self.images is None else [self.images[number] for number in numbers]
+        return replace(self, table=self.table.iloc[numbers].reset_index(drop=True), images=images)
+
+    def resolve(self, relative: str) -> Path:
+        """A path from the table, which is relative to the table's folder."""
+        return _resolve(self.origin.parent, relative)
+
+
+def read_catalogue(
+    path: Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    band_names: Sequence[str] | None = None,
+    stamp_size: int | None = None,
+) -> Catalogue:
+    """Read a table, or a folder of images whose subfolders name their classes.
+
+    `columns` maps our column names to the table's own. `band_names` names the planes of FITS files.
+    """
+    bands = tuple(map(str, band_names)) if band_names else None
+    path = path.expanduser()
+    if path.is_dir():
+        table = find_catalogue(path)
+        if table is None:
+            return _from_folder(path, bands)
+        path = table
+    table = _read_rows(path, columns or {})
+    return Catalogue(table, _image_sources(table, path, bands, stamp_size), path.absolute())
+
+
+def read_inputs(
+    inputs: Iterable[Path | str] | Path | str,
+    *,
+    columns: Mapping[str, str] | None = None,
+    band_names: Sequence[str] | None = None,
+    stamp_size: int | None = None,
+) -> Catalogue:
+    """Read a command's INPUT: one catalogue, one folder, or any number of image files."""
+    paths = [Path(inputs)] if isinstance(inputs, Path | str) else [Path(path) for path in inputs]
+    if len(paths) == 1 and not _is_image_file(paths[0]):
+        return read_catalogue(paths[0], columns=columns, band_names=band_names, stamp_size=stamp_size)
+    others = [path for path in paths if image_stem(path) is None]
+    if others or not paths:
+        raise UserError(
+            f"Give one catalogue, one folder, or only image files; got {some_of(others) or 'nothing'}."
+        )
+    if not any(path.exists() for path in paths):
+        raise UserError(f"{some_of(paths)} does not exist. Check the path.")
+    return _from_files(paths, Path.cwd(), tuple(band_names) if band_names else None)
+
+
+def find_catalogue(folder: Path) -> Path | None:
+    """The catalogue of a data set's folder."""
+    return next(
+        (path for name in ("catalog.csv", "catalog.csv.gz") if (path := folder / name).is_file()), None
+    )
+
+
+def check_ids(catalogue: Catalogue) -> None:
+    """Refuse ids that cannot tell galaxies apart, since splits and paired tests rest on them."""
+    ids, name = catalogue.table["id"], catalogue.origin
+    if ids.isna().any():
+        raise UserError(
+            f"{name}: data row {some_of(ids.index[ids.isna()] + 1)} has no id. Give every row one."
+        )
+    rounded = ids[ids.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")]
+    long = ids[ids.str.fullmatch(r"\d{18,}")]
+    if len(long) >= 5 and long.str.fullmatch(r"\d{15}0+").all():
+        rounded = long
+    if len(rounded):
+        raise UserError(
+            f"{name}: ids such as {rounded.iloc[0]} were rounded by a spreadsheet or saved as floats. "
+            "Export the id column again, as text."
+        )
+    if ids.duplicated().any():
+        raise UserError(
+            f"{name}: these ids repeat: {some_of(ids[ids.duplicated()].unique())}. Keep one row each."
+        )
+
+
+def _read_rows(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
+    table = read_table(
+        path,
+        text=[columns.get(name, name) for name in _TEXT],
+        expect=[*columns.values(), *_NUMBERS, *METRICS],
+    )
+    required = {"id": "id", **columns}
+    for ours, theirs in required.items():
+        if theirs not in table:
+            raise UserError(
+                f"{path} has no column '{theirs}'. Add it, or map '{ours}' to one of: {some_of(table.columns, 20)}."
+            )
+    if table.empty:
+        raise UserError(f"{path} has a header but no rows.")
+    table = table.assign(**{ours: table[theirs] for ours, theirs in columns.items()})
+    for name in _NUMBERS + (METRICS if set(METRICS) <= set(table.columns) else ()):
+        # Sexagesimal positions are only a problem when stamps are cut by them.
+        if name in table and name not in ("ra", "dec"):
+            table[name] = numeric_column(table, name, path)
+    if "petro_r50" in table and "seeing" in table:
+        radius, seeing = table["petro_r50"], table["seeing"]
+        computed = ((radius / (seeing / 2)) ** 2).where((radius > 0) & (seeing > 0))
+        table["K"] = table["K"].fillna(computed) if "K" in table else computed
+    return table
+
+
+def _image_sources(
+    table: pd.DataFrame, path: Path, bands: tuple[str, ...] | None, stamp_size: int | None
+) -> list[ImageSource] | None:
+    per_band = {
+        name[6:].lower(): name
+        for name in table.columns
+        if name.lower().startswith("image_") and table[name].dtype == "str"
+        if any(image_stem(Path(value)) is not None for value in table[name].dropna().head(20))
+    }
+    if "image" in table or (len(per_band) == 1 and set(per_band) & {"path", "file", "name", "filename"}):
+        files = table[["image" if "image" in table else next(iter(per_band.values()))]]
+    elif per_band:
+        bands = tuple(
+            sorted(per_band, key=_BAND_ORDER.index) if set(per_band) <= set(_BAND_ORDER) else per_band
+        )
+        files = table[[per_band[band] for band in bands]]
+    else:
+        return None
+
+    folder = path.absolute().parent
+    paths = [
+        tuple(_resolve(folder, name) for name in row) if all(isinstance(name, str) for name in row) else ()
+        for row in files.itertuples(index=False)
+    ]
+    if not ("ra" in table and "dec" in table and any(row and is_fits(row[0]) for row in paths)):
+        return [ImageSource(row, bands) for row in paths]
+
+    # Galaxies that share a file must be cut out of it, however small it is.
+    sizes = np.where(files.duplicated(keep=False), stamp_size or DEFAULT_STAMP_SIZE, stamp_size or 0)
+    if "stamp_size" in table:
+        sizes = np.where(table["stamp_size"] > 0, table["stamp_size"], sizes)
+    ra, dec = numeric_column(table, "ra", path), numeric_column(table, "dec", path)
+    return [
+        ImageSource(row, bands, (east, north), int(size) or None)
+        if np.isfinite(east + north)
+        else ImageSource(() if size and not stamp_size else row, bands)
+        for row, east, north, size in zip(paths, ra, dec, sizes, strict=True)
+    ]
+
+
+def _resolve(folder: Path, name: str) -> Path:
+    return folder / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111  (Path's raises on "~x.jpg")
+
+
+def _is_image_file(path: Path) -> bool:
+    """A FITS file may be a table or an image; only its content says which."""
+    if image_stem(path) is None or path.is_dir():
+        return False
+    if table_format(path) != "fits":
+        return True
+    from benchmark.data.images import open_fits
+
+    try:
+        with open_fits(path) as hdus:
+            has_pixels = any(hdu.is_image and len(hdu.shape) >= 2 for hdu in hdus)
+            return has_pixels or all(hdu.is_image for hdu in hdus)
+    except UnreadableImageError:
+        return True
+
+
+def _from_folder(folder: Path, bands: tuple[str, ...] | None) -> Catalogue:
+    paths = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        paths += [
+            Path(parent, name) for name in names if name[0] != "." and image_stem(Path(name)) is not None
+        ]
+    if not paths:
+        raise UserError(f"{folder} holds no catalog.csv and no JPEG, PNG or FITS files. Check the path.")
+    paths.sort()
+    catalogue = _from_files(paths, folder, bands)
+    parts = [path.relative_to(folder).parts for path in paths]
+    if any(len(part) > 1 for part in parts):
+        catalogue.table["label"] = pd.Series(
+            [part[0] if len(part) > 1 else None for part in parts], dtype="str"
+        )
+    return catalogue
+
+
+def _from_files(paths: list[Path], folder: Path, bands: tuple[str, ...] | None) -> Catalogue:
+    stems = [image_stem(path) for path in paths]
+    counts = Counter(stems)
+    ids = [
+        stem if counts[stem] == 1 else Path(os.path.relpath(path, folder)).as_posix()
+        for stem, path in zip(stems, paths, strict=True)
+    ]
+    sources = [ImageSource((path.absolute(),), bands) for path in paths]
+    return Catalogue(pd.DataFrame({"id": pd.Series(ids, dtype="str")}), sources, folder.absolute())

@@ -1,0 +1,165 @@
+"""Apply a stateless step to each galaxy's image, and cache what it gives by content, settings and code."""
+
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from benchmark.arrays import Array
+from benchmark.data.catalogue import Catalogue
+from benchmark.data.digests import code_digest, digest
+from benchmark.data.images import Image, ImageKind, ImageSource, read_image
+from benchmark.data.parallel import map_chunks
+from benchmark.data.places import cache_folder, replacing
+
+_FORMAT_VERSION = 1
+_MAX_SHARDS_PER_CALL = 2000
+
+
+class Measurement(NamedTuple):
+    """One galaxy's array, of any shape, and the names of whatever went wrong."""
+
+    values: Array
+    flags: tuple[str, ...] = ()
+
+
+class ImageStep(ABC):
+    """A stateless per-galaxy step. Its `repr` must show every setting, as a dataclass's does."""
+
+    @abstractmethod
+    def measure(self, image: Image) -> Measurement:
+        """Never raise for a bad galaxy: give NaN and a flag."""
+
+    @property
+    def min_side(self) -> int | None:
+        """The fewest pixels across that the step needs, if a JPEG may be decoded smaller."""
+        return None
+
+    def measure_source(self, source: ImageSource, kind: ImageKind | None) -> Measurement:
+        image = read_image(source, self.min_side)
+        return self.measure(image.conformed(kind) if kind else image)
+
+
+class _Record(NamedTuple):
+    values: Array
+    flags: tuple[str, ...]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A step's read-only array for each galaxy. Cached arrays are memory-mapped, so they may exceed memory."""
+
+    records: Sequence[_Record]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, row: int) -> Array:
+        return self.records[row].values
+
+    def __iter__(self) -> Iterator[Array]:
+        return (record.values for record in self.records)
+
+    def stack(self, rows: Sequence[int] | Array | None = None) -> Array:
+        """These rows (by default all) as one new array."""
+        return np.stack(list(self) if rows is None else [self.records[row].values for row in rows])
+
+    @property
+    def flags(self) -> list[tuple[str, ...]]:
+        return [record.flags for record in self.records]
+
+    @property
+    def seconds(self) -> float:
+        """What reading and measuring these galaxies cost when it was done, on one core."""
+        return sum(record.seconds for record in self.records)
+
+
+def measure_galaxies(step: ImageStep, galaxies: Catalogue, *, cached: bool = True) -> Measurements:
+    """Apply `step` to every galaxy. The cache needs the `digest` column that `inspect_images` adds."""
+    assert galaxies.images is not None
+    if not cached:
+        return Measurements(_measure(step, galaxies.kind, galaxies.images))
+    code = code_digest(type(step).__module__, __name__)
+    shelf = _Shelf.at(cache_folder("steps", digest(_FORMAT_VERSION, step, galaxies.kind, code)))
+    keys = galaxies.table["digest"].tolist()
+    missing = {
+        key: source for key, source in zip(keys, galaxies.images, strict=True) if key not in shelf.records
+    }
+    chunk_size = max(64, len(missing) // _MAX_SHARDS_PER_CALL)
+    job = partial(_measure_to_shard, step, galaxies.kind, shelf.folder)
+    for shard in map_chunks(job, list(missing.items()), type(step).__name__, chunk_size=chunk_size):
+        shelf.load(shard)
+    return Measurements([shelf.records[key] for key in keys])
+
+
+def _measure(step: ImageStep, kind: ImageKind | None, sources: Sequence[ImageSource]) -> list[_Record]:
+    records = []
+    for source in sources:
+        began = time.perf_counter()
+        values, flags = step.measure_source(source, kind)
+        records.append(_Record(np.ascontiguousarray(values), flags, time.perf_counter() - began))
+    return records
+
+
+def _measure_to_shard(
+    step: ImageStep, kind: ImageKind | None, folder: Path, chunk: Sequence[tuple[str, ImageSource]]
+) -> Path:
+    records = _measure(step, kind, [source for _, source in chunk])
+    batch = pa.record_batch(
+        {
+            "key": [key for key, _ in chunk],
+            "dtype": [record.values.dtype.str for record in records],
+            "shape": [record.values.shape for record in records],
+            "flags": [record.flags for record in records],
+            "seconds": [record.seconds for record in records],
+            "values": pa.array([record.values.tobytes() for record in records], pa.large_binary()),
+        }
+    )
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    content = sink.getvalue()
+    shard = folder / f"{xxhash.xxh3_64_hexdigest(content)}-{uuid.uuid4().hex[:8]}.arrow"
+    with replacing(shard) as draft:
+        draft.write_bytes(content)
+    return shard
+
+
+class _Shelf:
+    """The shards of one step. Each is written once, under its checksum, so processes need no lock."""
+
+    _open: "_Shelf | None" = None
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.records: dict[str, _Record] = {}
+        self._loaded: set[Path] = set()
+
+    @classmethod
+    def at(cls, folder: Path) -> "_Shelf":
+        """The shelf in `folder`, up to date. The last one stays open for a cell's other parts and folds."""
+        if cls._open is None or cls._open.folder != folder:
+            cls._open = cls(folder)
+        for shard in set(folder.glob("[!.]*.arrow")) - cls._open._loaded:
+            cls._open.load(shard)
+        return cls._open
+
+    def load(self, shard: Path) -> None:
+        self._loaded.add(shard)
+        with pa.memory_map(str(shard)) as file:
+            content = file.read_buffer()
+        if not shard.name.startswith(xxhash.xxh3_64_hexdigest(content)):
+            return  # damaged: its galaxies are measured again
+        batch = pa.ipc.open_file(content).get_batch(0)
+        for row, values in zip(batch.drop_columns("values").to_pylist(), batch["values"], strict=True):
+            array = np.frombuffer(values.as_buffer(), row["dtype"]).reshape(row["shape"])
+            self.records[row["key"]] = _Record(array, tuple(row["flags"]), row["seconds"])

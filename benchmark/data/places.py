@@ -1,0 +1,38 @@
+"""Where morphbench keeps things, and how it writes them."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_dir
+
+
+def home() -> Path:
+    """The folder of the MLflow store, its artifacts and the cache."""
+    return Path(os.environ.get("MORPHBENCH_HOME") or user_data_dir("morphbench")).expanduser().resolve()
+
+
+def data_root() -> Path:
+    """The folder of the named data sets."""
+    return Path(os.environ.get("MORPHBENCH_DATA") or home() / "data").expanduser().resolve()
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder of things that can be computed again; deleting it loses no result."""
+    folder = home().joinpath("cache", *parts)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft path that becomes `path` only if the block succeeds, so no reader sees half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

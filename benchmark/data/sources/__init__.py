@@ -1,0 +1,1 @@
+"""The public archives behind the named data sets."""

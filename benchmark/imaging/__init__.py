@@ -1,0 +1,1 @@
+"""Sky, detection, moments and stretches, shared by every method."""

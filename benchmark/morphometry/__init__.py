@@ -1,0 +1,1 @@
+"""CyMorph and other measurements of a galaxy's shape: arrays in, numbers out."""

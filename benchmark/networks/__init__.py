@@ -1,0 +1,1 @@
+"""Convolutional networks and their one training loop: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Astrophysical checks of a classified catalogue."""

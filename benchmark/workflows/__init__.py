@@ -1,0 +1,1 @@
+"""The file-to-file jobs behind the commands."""

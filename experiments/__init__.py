@@ -1,0 +1,1 @@
+"""One Hydra config for each study."""
