@@ -19,12 +19,17 @@ def clipped_sky(values: Floats, max_samples: int = 100_000) -> Sky:
     return Sky(*_clip(np.sort(sample[np.isfinite(sample)])))
 
 
-def border_sky(plane: Floats) -> Sky:
+def border_sky(plane: Floats, max_samples: int = 2000) -> Sky:
     """The sky of a stamp with a galaxy in the middle, from the outer eighth on each side."""
+    sky = clipped_sky(border_values(plane), max_samples)
+    return sky if np.isfinite(sky.level) else clipped_sky(plane)
+
+
+def border_values(plane: Floats) -> Floats:
+    """The pixels of the outer eighth on each side."""
     rows, columns = max(plane.shape[0] // 8, 1), max(plane.shape[1] // 8, 1)
     strips = (plane[:rows], plane[-rows:], plane[rows:-rows, :columns], plane[rows:-rows, -columns:])
-    sky = clipped_sky(np.concatenate(strips, axis=None), max_samples=2000)
-    return sky if np.isfinite(sky.level) else clipped_sky(plane)
+    return np.concatenate(strips, axis=None)
 
 
 @kernel

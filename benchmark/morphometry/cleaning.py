@@ -1,0 +1,71 @@
+"""Refill the pixels that do not belong to a galaxy from its own isophotes."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from benchmark.arrays import Floats, Ints, Mask, kernel, vector_kernel
+from benchmark.imaging.moments import Ellipse
+
+
+def refill(plane: Floats, unwanted: Mask, ellipse: Ellipse) -> Floats:
+    """A copy in which each unwanted pixel is the median of the others on the galaxy's ellipse through it."""
+    rings = elliptical_radii(plane.shape, ellipse).astype(np.int32)
+    grouped, ends = _group_by_ring(plane.ravel(), unwanted.ravel(), rings.ravel(), int(rings.max()) + 1)
+    to_fill = rings[unwanted]
+    medians = np.zeros(ends.size, plane.dtype)
+    bounds = [0, *ends.tolist()]
+    for ring in np.flatnonzero(np.bincount(to_fill)).tolist():
+        # A ring with nothing left, as in a masked nucleus, borrows the next one out that has something.
+        start = bounds[ring]
+        if start < grouped.size:
+            isophote = grouped[start : bounds[bisect_right(bounds, start)]]
+            isophote.sort()
+            medians[ring] = (isophote[isophote.size // 2] + isophote[(isophote.size - 1) // 2]) / 2
+    cleaned = plane.copy()
+    cleaned[unwanted] = medians[to_fill]
+    return cleaned
+
+
+def elliptical_radii(shape: tuple[int, ...], ellipse: Ellipse) -> Floats:
+    """For each pixel, the semi-major axis of the ellipse of this shape that passes through it."""
+    return _radii(shape[0], shape[1], ellipse.x, ellipse.y, ellipse.a / ellipse.b, ellipse.theta)
+
+
+def dilate(mask: Mask, steps: int) -> Mask:
+    """Grow a mask by this many pixels up, down, left and right."""
+    for _ in range(steps):
+        grown = mask.copy()
+        grown[1:] |= mask[:-1]
+        grown[:-1] |= mask[1:]
+        grown[:, 1:] |= mask[:, :-1]
+        grown[:, :-1] |= mask[:, 1:]
+        mask = grown
+    return mask
+
+
+@vector_kernel
+def _radii(height: int, width: int, x0: float, y0: float, elongation: float, theta: float) -> Floats:
+    radii = np.empty((height, width), np.float32)
+    cos, sin = np.cos(theta), np.sin(theta)
+    for y in range(height):
+        for x in range(width):
+            u, v = (x - x0) * cos + (y - y0) * sin, ((y - y0) * cos - (x - x0) * sin) * elongation
+            radii[y, x] = np.sqrt(u * u + v * v)
+    return radii
+
+
+@kernel
+def _group_by_ring(values: Floats, unwanted: Mask, rings: Ints, n_rings: int) -> tuple[Floats, Ints]:
+    """The wanted values ring by ring, and where each ring ends."""
+    ends = np.zeros(n_rings + 1, np.int64)
+    for at in range(values.size):
+        ends[rings[at] + 1] += not unwanted[at]
+    for ring in range(n_rings):
+        ends[ring + 1] += ends[ring]
+    grouped = np.empty(ends[-1], values.dtype)
+    for at in range(values.size):
+        if not unwanted[at]:
+            grouped[ends[rings[at]]] = values[at]
+            ends[rings[at]] += 1
+    return grouped, ends[:-1]

@@ -1,0 +1,156 @@
+"""From an image to a clean, centred stamp: sky, detection, removal of neighbours and region growing."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from benchmark.arrays import Floats, Ints, Mask
+from benchmark.imaging.detection import grow_region, smooth
+from benchmark.imaging.moments import Ellipse, moment_ellipse
+from benchmark.imaging.sky import Sky, border_sky, border_values
+from benchmark.morphometry.cleaning import dilate, refill
+from benchmark.morphometry.flags import Quality, UnmeasurableError
+from benchmark.morphometry.growth import GrowthCurve
+from benchmark.morphometry.segmentation import central_pixel, climb, segment
+
+_MIN_SIDE = 5
+_STAMP_RADII = 2.5  # a stamp's half-width, in Petrosian radii
+_NOISE_FLOOR = 1e-5  # of the peak, so that noiseless models have a threshold too
+_MAX_NEIGHBOURS = 5
+_PLATEAU = 5  # this many pixels at the very same peak value are clipped
+_MIN_HALF_LIGHT_RADIUS = 1.5
+
+
+@dataclass(frozen=True)
+class Known:
+    """What need not be estimated: the sky's level and noise, pixels to ignore, a map of numbered sources."""
+
+    sky: float | None = None
+    noise: float | None = None
+    mask: Mask | None = None
+    segmentation: Ints | None = None
+
+
+@dataclass(frozen=True)
+class Galaxy:
+    """A galaxy on its image. Pixels are sky-subtracted and in units of the sky's noise."""
+
+    raw: Floats
+    clean: Floats
+    replaced: Mask
+    labels: Ints
+    source: Mask
+    ellipse: Ellipse
+    centre: tuple[int, int]  # (y, x) of the nucleus
+    sky: Sky
+    binning: int = 1  # the image's pixels across one of these
+    _masks: dict[float, Mask] = field(default_factory=dict)
+
+    @cached_property
+    def growth(self) -> GrowthCurve:
+        return GrowthCurve.of(self.clean, self.ellipse)
+
+    @cached_property
+    def circular_growth(self) -> GrowthCurve:
+        return GrowthCurve.of(self.clean, self.ellipse._replace(b=self.ellipse.a))
+
+    @cached_property
+    def window(self) -> tuple[slice, slice]:
+        """The odd square about the nucleus on which the metrics are measured. It shrinks at an edge."""
+        (y, x), (height, width) = self.centre, self.clean.shape
+        room = min(y, x, height - 1 - y, width - 1 - x)
+        half = int(np.fmin(_STAMP_RADII * self.growth.petrosian_radius, room))
+        return slice(y - half, y + half + 1), slice(x - half, x + half + 1)
+
+    @cached_property
+    def stamp(self) -> Floats:
+        return np.ascontiguousarray(self.clean[self.window])
+
+    @cached_property
+    def smoothed(self) -> Floats:
+        return smooth(self.stamp)
+
+    def mask(self, threshold: float) -> Mask:
+        """The region of the stamp that grows from the nucleus through the pixels above `threshold`."""
+        if threshold not in self._masks:
+            half = len(self.stamp) // 2
+            self._masks[threshold] = grow_region(self.smoothed > threshold, half, half)
+        return self._masks[threshold]
+
+    def quality(self) -> Quality:
+        radius, (height, width) = self.growth.petrosian_radius, self.clean.shape
+        y, x = self.centre
+        own = self.raw[self.source]
+        # The aperture's reach along each axis of the image.
+        cos, sin, ratio = (
+            np.cos(self.ellipse.theta),
+            np.sin(self.ellipse.theta),
+            self.ellipse.b / self.ellipse.a,
+        )
+        reach = radius * max(
+            np.hypot(cos, ratio * sin) / (min(x, width - 1 - x) + 0.5),
+            np.hypot(sin, ratio * cos) / (min(y, height - 1 - y) + 0.5),
+        )
+        near = _square(y, x, int(np.nan_to_num(2 * radius)))
+        core = _square(y, x, int(np.nan_to_num(radius)) + 1)
+        neighbours = np.count_nonzero(np.bincount(self.labels[near].ravel())[1:]) - 1
+        hidden = self.replaced[core] & np.isfinite(self.raw[core])
+        checks = {
+            Quality.OFF_CENTRE: np.hypot(y - (height - 1) / 2, x - (width - 1) / 2) > max(radius, 3),
+            Quality.BAD_PIXELS: np.isnan(self.raw[core]).any(),
+            Quality.SATURATED: np.count_nonzero(own == np.fmax.reduce(own)) >= _PLATEAU,
+            Quality.CROWDED: neighbours > _MAX_NEIGHBOURS or np.count_nonzero(hidden) > hidden.size / 4,
+            Quality.EDGE: reach > 1 or self.source[[0, -1]].any() or self.source[:, [0, -1]].any(),
+            Quality.UNRESOLVED: self.growth.radius_holding(0.5) < _MIN_HALF_LIGHT_RADIUS,
+            Quality.NO_PETROSIAN: np.isnan(radius),
+            Quality.TRUNCATED_APERTURE: 2 * reach > 1,
+        }
+        return Quality(sum(flag.value for flag, failed in checks.items() if failed))
+
+
+def isolate(plane: Floats, threshold: float, known: Known | None = None) -> Galaxy:
+    """Find the galaxy nearest the middle of `plane` and clean its image, or raise `UnmeasurableError`."""
+    known = known or Known()
+    missing = ~np.isfinite(plane) if known.mask is None else ~np.isfinite(plane) | known.mask
+    plane = np.where(missing, np.float32(np.nan), plane.astype(np.float32, copy=False))
+    sky = _first_sky(plane, known)
+    raw = (plane - np.float32(sky.level)) / np.float32(sky.sigma)
+
+    smoothed = smooth(np.where(missing, np.float32(0), raw))
+    labels = segment(smoothed, threshold) if known.segmentation is None else known.segmentation
+    detected = labels > 0
+    start = central_pixel(smoothed, detected)
+    source = detected & (labels == labels[start])
+    if known.sky is None:
+        offset = _mean_sky(np.where(detected, np.float32(np.nan), raw))
+        raw -= np.float32(offset)
+        sky = Sky(sky.level + offset * sky.sigma, sky.sigma)
+    ellipse = moment_ellipse(raw, source)
+    if np.isnan(ellipse.x):
+        raise UnmeasurableError(Quality.NO_SOURCE)
+
+    replaced = missing | (dilate(detected & ~source, 2) & ~source)
+    clean = refill(raw, replaced, ellipse)
+    centre = climb(smooth(clean), *start)
+    return Galaxy(raw, clean, replaced, labels, source, ellipse, centre, sky)
+
+
+def _first_sky(plane: Floats, known: Known) -> Sky:
+    low, high = np.fmin.reduce(plane, None, initial=np.inf), np.fmax.reduce(plane, None, initial=-np.inf)
+    if min(plane.shape) < _MIN_SIDE or not high > low:
+        raise UnmeasurableError(Quality.BLANK)
+    sky = border_sky(plane, plane.size + 1)  # every pixel, so that turning the image changes nothing
+    sigma = known.noise or sky.sigma or _NOISE_FLOOR * (float(high) - float(low))
+    return Sky(sky.level if known.sky is None else known.sky, sigma)
+
+
+def _mean_sky(sourceless: Floats) -> float:
+    """The border's mean, in units of the noise. The median of whole counts is too coarse for a growth curve."""
+    border = border_values(sourceless)
+    border = border[np.abs(border) < 4]
+    return float(border.mean(dtype=float)) if border.size else 0.0
+
+
+def _square(y: int, x: int, half: int) -> tuple[slice, slice]:
+    return slice(max(y - half, 0), y + half + 1), slice(max(x - half, 0), x + half + 1)

@@ -1,0 +1,60 @@
+"""Isolate the galaxy in an image of any kind. A display picture is first made as like a survey image as it can be."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from benchmark.arrays import Array, Floats
+from benchmark.data.images import Image
+from benchmark.imaging.detection import smooth
+from benchmark.imaging.sky import border_sky
+from benchmark.morphometry.galaxy import Galaxy, Known, isolate
+from benchmark.morphometry.settings import Settings
+
+_FILTER_GAIN = 0.375  # what the detection filter leaves of white noise
+_LEVELS = 255
+
+
+def find_galaxy(image: Image, settings: Settings, known: Known | None = None) -> Galaxy:
+    """The galaxy in the image's main band. A picture's known sky is a level from 0 to 255."""
+    known = known or Known()
+    if not image.kind.display:
+        return isolate(image.plane, settings.cleaning_threshold, known)
+
+    factor = _binning(image.plane, settings)
+    plane = linear_picture(image.plane, settings)
+    # Resampling correlates the noise, so that it survives the detection filter: judge it after that filter.
+    noise = border_sky(smooth(plane), plane.size + 1).sigma / _FILTER_GAIN
+    rounding = float(_unstretch(np.array(1 / _LEVELS), settings)) / np.sqrt(12)
+    binned = Known(
+        None if known.sky is None else float(_unstretch(np.array(known.sky / _LEVELS), settings)),
+        settings.picture_noise * float(np.fmax(noise, rounding)),
+        None if known.mask is None else np.maximum.reduce(_blocks(known.mask, factor)),
+        None if known.segmentation is None else np.maximum.reduce(_blocks(known.segmentation, factor)),
+    )
+    return replace(isolate(plane, settings.cleaning_threshold, binned), binning=factor)
+
+
+def linear_picture(pixels: Floats, settings: Settings) -> Floats:
+    """Bin a picture's planes, which undoes its enlargement, and undo its asinh stretch."""
+    return _unstretch(np.mean(_blocks(pixels, _binning(pixels, settings)), axis=0), settings)
+
+
+def _unstretch(values: Floats, settings: Settings) -> Floats:
+    return np.sinh(values * settings.picture_stretch) if settings.picture_stretch else values
+
+
+def _binning(pixels: Array, settings: Settings) -> int:
+    """The largest power of two that leaves `picture_side` pixels across, as when a JPEG is decoded smaller."""
+    return 1 << max(int(min(pixels.shape[-2:]) // settings.picture_side).bit_length() - 1, 0)
+
+
+def _blocks(pixels: Array, factor: int) -> list[Array]:
+    """A view for each place in a square block. What is left over is cut evenly from both sides."""
+    height, width = (size - size % factor for size in pixels.shape[-2:])
+    top, left = (size % factor // 2 for size in pixels.shape[-2:])
+    return [
+        pixels[..., top + y : top + height : factor, left + x : left + width : factor]
+        for y in range(factor)
+        for x in range(factor)
+    ]
