@@ -15,6 +15,10 @@ class WrongImageKindError(UserError):
     """An image decodes, but its bands, format or scale are not the ones expected."""
 
 
+class UnknownExperimentError(UserError):
+    """The store holds no experiment of that name."""
+
+
 class DeclinedError(UserError):
     """A method cannot run on this data set. The report shows the reason; it is not a failure."""
 

@@ -2,10 +2,13 @@ defaults:
   - dataset: simulated
   - task: as_labelled
   - method: cymorph_svm
+  - cymorph: paper
   - balance: none
   - split: holdout
   - budget: full
   - _self_
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
 k_min: 0  # keep galaxies with K >= k_min; 0 keeps all, also those without K
 max_train: null  # train on at most this many labelled galaxies

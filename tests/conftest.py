@@ -25,3 +25,46 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set MORPHBENCH_TEST_DATA to the folder of real galaxies")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def simulated(home):
+    """The catalogue of `budget=tiny`."""
+    from benchmark.data.simulator import simulated_catalogue
+
+    return simulated_catalogue(150, 64, 0)
+
+
+@pytest.fixture
+def galaxies(simulated):
+    """That catalogue as a table to change, with absolute image paths."""
+    import pandas as pd
+
+    table = pd.read_csv(simulated)
+    return table.assign(image=[str(simulated.parent / name) for name in table["image"]])
+
+
+@pytest.fixture
+def as_dataset(tmp_path):
+    """Save a table, and give the overrides that run on it."""
+
+    def save(table, name="catalog.csv"):
+        table.to_csv(tmp_path / name, index=False)
+        return ["dataset=catalog", f"dataset.path='{tmp_path / name}'", "budget=tiny"]
+
+    return save
+
+
+@pytest.fixture
+def fails(capsys):
+    """Run a command that must end in one line of error, and give that line."""
+    from benchmark.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        assert main([str(argument) for argument in arguments]) == 1
+        lines = capsys.readouterr().err.splitlines()
+        assert len(lines) == 1, lines
+        return lines[0]
+
+    return run

@@ -40,10 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     module = import_module(f"benchmark.cli.{name}")
     _log_to_stderr()
     try:
-        if name == "run":
-            return int(module.main(arguments[1:]))
-        module.add_arguments(parsers[name])
-        module.main(parsers[name].parse_args(arguments[1:]))
+        if name == "run":  # Hydra parses these
+            module.main(arguments[1:])
+        else:
+            module.add_arguments(parsers[name])
+            module.main(parsers[name].parse_args(arguments[1:]))
     except (UserError, OSError) as error:
         if os.environ.get("MORPHBENCH_TRACEBACK"):
             raise

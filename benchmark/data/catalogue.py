@@ -64,8 +64,23 @@ def read_catalogue(
         if table is None:
             return _from_folder(path, bands)
         path = table
-    table = _read_rows(path, columns or {})
-    return Catalogue(table, _image_sources(table, path, bands, stamp_size), path.absolute())
+    return catalogue_of(_read_rows(path, columns or {}), path, bands, stamp_size)
+
+
+def catalogue_of(
+    table: pd.DataFrame, origin: Path, band_names: Sequence[str] | None = None, stamp_size: int | None = None
+) -> Catalogue:
+    """A table with our column names as a catalogue. Its paths are relative to the folder of `origin`."""
+    for name in _NUMBERS + (METRICS if set(METRICS) <= set(table.columns) else ()):
+        # Sexagesimal positions are only a problem when stamps are cut by them.
+        if name in table and name not in ("ra", "dec"):
+            table[name] = numeric_column(table, name, origin)
+    if "petro_r50" in table and "seeing" in table:
+        radius, seeing = table["petro_r50"], table["seeing"]
+        computed = ((radius / (seeing / 2)) ** 2).where((radius > 0) & (seeing > 0))
+        table["K"] = table["K"].fillna(computed) if "K" in table else computed
+    bands = tuple(band_names) if band_names else None
+    return Catalogue(table, _image_sources(table, origin, bands, stamp_size), origin.absolute())
 
 
 def read_inputs(
@@ -128,20 +143,12 @@ def _read_rows(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
     for ours, theirs in required.items():
         if theirs not in table:
             raise UserError(
-                f"{path} has no column '{theirs}'. Add it, or map '{ours}' to one of: {some_of(table.columns, 20)}."
+                f"{path} has no column '{theirs}'. Add it, or map '{ours}' to one of: "
+                f"{some_of(table.columns, 20)}."
             )
     if table.empty:
         raise UserError(f"{path} has a header but no rows.")
-    table = table.assign(**{ours: table[theirs] for ours, theirs in columns.items()})
-    for name in _NUMBERS + (METRICS if set(METRICS) <= set(table.columns) else ()):
-        # Sexagesimal positions are only a problem when stamps are cut by them.
-        if name in table and name not in ("ra", "dec"):
-            table[name] = numeric_column(table, name, path)
-    if "petro_r50" in table and "seeing" in table:
-        radius, seeing = table["petro_r50"], table["seeing"]
-        computed = ((radius / (seeing / 2)) ** 2).where((radius > 0) & (seeing > 0))
-        table["K"] = table["K"].fillna(computed) if "K" in table else computed
-    return table
+    return table.assign(**{ours: table[theirs] for ours, theirs in columns.items()})
 
 
 def _image_sources(

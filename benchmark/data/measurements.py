@@ -48,7 +48,7 @@ class ImageStep(ABC):
         return self.measure(image.conformed(kind) if kind else image)
 
 
-class _Record(NamedTuple):
+class Record(NamedTuple):
     values: Array
     flags: tuple[str, ...]
     seconds: float
@@ -56,9 +56,9 @@ class _Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Measurements:
-    """A step's read-only array for each galaxy. Cached arrays are memory-mapped, so they may exceed memory."""
+    """A step's read-only array for each galaxy. Cached ones are memory-mapped, so may exceed memory."""
 
-    records: Sequence[_Record]
+    records: Sequence[Record]
 
     def __len__(self) -> int:
         return len(self.records)
@@ -73,6 +73,9 @@ class Measurements:
         """These rows (by default all) as one new array."""
         return np.stack(list(self) if rows is None else [self.records[row].values for row in rows])
 
+    def take(self, rows: Array) -> "Measurements":
+        return Measurements([self.records[row] for row in rows])
+
     @property
     def flags(self) -> list[tuple[str, ...]]:
         return [record.flags for record in self.records]
@@ -83,11 +86,17 @@ class Measurements:
         return sum(record.seconds for record in self.records)
 
 
-def measure_galaxies(step: ImageStep, galaxies: Catalogue, *, cached: bool = True) -> Measurements:
+def measure_once(step: ImageStep, galaxies: Catalogue, workers: int | None = None) -> Measurements:
+    """Apply `step` to every galaxy without the cache, which a whole survey would only fill."""
+    assert galaxies.images is not None
+    job = partial(_measure, step, galaxies.kind)
+    chunks = map_chunks(job, galaxies.images, type(step).__name__, workers=workers)
+    return Measurements([record for chunk in chunks for record in chunk])
+
+
+def measure_galaxies(step: ImageStep, galaxies: Catalogue) -> Measurements:
     """Apply `step` to every galaxy. The cache needs the `digest` column that `inspect_images` adds."""
     assert galaxies.images is not None
-    if not cached:
-        return Measurements(_measure(step, galaxies.kind, galaxies.images))
     code = code_digest(type(step).__module__, __name__)
     shelf = _Shelf.at(cache_folder("steps", digest(_FORMAT_VERSION, step, galaxies.kind, code)))
     keys = galaxies.table["digest"].tolist()
@@ -101,12 +110,12 @@ def measure_galaxies(step: ImageStep, galaxies: Catalogue, *, cached: bool = Tru
     return Measurements([shelf.records[key] for key in keys])
 
 
-def _measure(step: ImageStep, kind: ImageKind | None, sources: Sequence[ImageSource]) -> list[_Record]:
+def _measure(step: ImageStep, kind: ImageKind | None, sources: Sequence[ImageSource]) -> list[Record]:
     records = []
     for source in sources:
         began = time.perf_counter()
         values, flags = step.measure_source(source, kind)
-        records.append(_Record(np.ascontiguousarray(values), flags, time.perf_counter() - began))
+        records.append(Record(np.ascontiguousarray(values), flags, time.perf_counter() - began))
     return records
 
 
@@ -141,7 +150,7 @@ class _Shelf:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.records: dict[str, _Record] = {}
+        self.records: dict[str, Record] = {}
         self._loaded: set[Path] = set()
 
     @classmethod
@@ -162,4 +171,4 @@ class _Shelf:
         batch = pa.ipc.open_file(content).get_batch(0)
         for row, values in zip(batch.drop_columns("values").to_pylist(), batch["values"], strict=True):
             array = np.frombuffer(values.as_buffer(), row["dtype"]).reshape(row["shape"])
-            self.records[row["key"]] = _Record(array, tuple(row["flags"]), row["seconds"])
+            self.records[row["key"]] = Record(array, tuple(row["flags"]), row["seconds"])

@@ -31,7 +31,8 @@ def deal_slots(table: pd.DataFrame, seed: int) -> Ints:
     )
     rows = pd.DataFrame({"unit": unit, "label": table["label"]})
     units = rows.sort_values("label").drop_duplicates("unit")  # a mixed group goes by its first label
-    units = units.assign(hash=id_hashes(units["unit"], seed)).sort_values(["label", "hash", "unit"])
+    units = units.assign(folded=units["label"].str.lower(), hash=id_hashes(units["unit"], seed))
+    units = units.sort_values(["folded", "label", "hash", "unit"])
     slots: Ints = pd.Index(units["unit"]).get_indexer(unit) % SLOTS
     return slots
 

@@ -15,7 +15,7 @@ from pandas.io.common import get_handle
 
 from benchmark.errors import UserError
 
-FORMULA_START = r"[=+\-@\t\r]"
+FORMULA_START = r"'*[=+\-@\t\r]"
 _MISSING_TEXT = ["", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none"]
 _HEADER_SEARCH_ROWS = 500
 
@@ -92,8 +92,10 @@ def _read_delimited(path: Path, known: Collection[str]) -> tuple[pd.DataFrame, b
         )
     names = [re.sub(r"^#\s*(?=\S)", "", table.iat[0, 0]), *table.iloc[0, 1:]]
     table = table.iloc[1:].set_axis(names, axis=1)
-    is_comment = table.iloc[:, 0].str.startswith("# ") | (
-        table.iloc[:, 0].str.startswith("#") & (table.iloc[:, 1:] == "").all(axis=1)
+    # A remark among the rows starts with "#" and, unlike a row whose id does, stops short.
+    first, empty = table.iloc[:, 0], table.iloc[:, 1:] == ""
+    is_comment = (first.str.startswith("#") & empty.all(axis=1)) | (
+        first.str.startswith("# ") & empty.any(axis=1)
     )
     return table[~is_comment], delimiter != ","
 

@@ -13,7 +13,7 @@ STRATEGIES = ("none", "undersample", "oversample", "smote", "class_weight")
 
 @dataclass(frozen=True)
 class Plan:
-    """Example i is `(1 - mix[i]) * X[row[i]] + mix[i] * X[neighbour[i]]`, with row[i]'s class and weight[i]."""
+    """Example i is `(1 - mix[i]) * X[row[i]] + mix[i] * X[neighbour[i]]`, of row[i]'s class, weight[i]."""
 
     row: Ints
     neighbour: Ints
@@ -60,15 +60,15 @@ class Balance:
     """
 
     strategy: str = "none"
-    smote_size: str = "largest"
-    smote_neighbours: int = 5
+    size: str = "largest"
+    neighbours: int = 5
     class_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.strategy not in STRATEGIES:
             raise UserError(f"Unknown balancing '{self.strategy}'. Choose from {', '.join(STRATEGIES)}.")
-        if self.smote_size not in ("largest", "paper"):
-            raise UserError(f"Unknown balance.smote_size '{self.smote_size}'. Choose largest or paper.")
+        if self.size not in ("largest", "paper"):
+            raise UserError(f"Unknown balance.size '{self.size}'. Choose largest or paper.")
 
     def plan(self, labels: Ints, seed: int, coordinates: Callable[[], Floats]) -> Plan:
         """Balance these rows. `coordinates()` gives the finite (row, feature) space of SMOTE's neighbours."""
@@ -90,7 +90,7 @@ class Balance:
         return Plan.of_rows(sampler.fit_resample(rows[:, None], labels)[0].ravel())
 
     def _smote_target(self, classes: Ints, counts: Ints) -> int:
-        if self.smote_size == "largest":
+        if self.size == "largest":
             return int(counts.max())
         named = {
             self.class_names[label]: count
@@ -112,7 +112,7 @@ class Balance:
             if (needed := target - len(members)) <= 0:
                 continue
             # A small class mixes with the neighbours that it has; a lone member is repeated.
-            count = min(self.smote_neighbours, len(members) - 1)
+            count = min(self.neighbours, len(members) - 1)
             nearest = (
                 NearestNeighbors(n_neighbors=count)
                 .fit(coordinates[members])

@@ -61,11 +61,15 @@ class Representation(ABC):
 
 @dataclass(frozen=True)
 class Sample:
-    """Features with their class numbers. `groups` names the rows that an inner fold must keep together."""
+    """Features with their class numbers. `groups` names the rows that an inner fold must keep together.
+
+    `unlabelled` holds the features of further training galaxies, whose labels are withheld.
+    """
 
     features: Features
     labels: Ints
     groups: Ints | None = None
+    unlabelled: Features | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class FitContext:
 class Classifier(ABC):
     @abstractmethod
     def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
-        """Learn from `train`, balanced by `context.balance`. Validation rows only stop, select or calibrate."""
+        """Learn from `train`, balanced by `context.balance`. `validation` only stops, selects or calibrates."""
 
     @abstractmethod
     def predict_proba(self, features: Features) -> Floats:

@@ -1,0 +1,22 @@
+import argparse
+
+from benchmark.cli.options import add_input_options, input_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_options(parser)
+    parser.add_argument(
+        "--model",
+        action="append",
+        required=True,
+        help="a run id, an exported folder, or an experiment (its best run); repeat it for a joint catalogue",
+    )
+    parser.add_argument("--fold", type=int, help="use one fold of a cross-validated run, not their average")
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from benchmark.workflows.classify import classify
+
+    classify(
+        arguments.inputs, arguments.model, arguments.output, fold=arguments.fold, **input_options(arguments)
+    )

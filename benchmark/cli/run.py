@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def main(arguments: Sequence[str]) -> None:
+    from benchmark.workflows.run import SweepError, run
+
+    try:
+        _print_cells(run(*arguments))
+    except SweepError as error:
+        if len(error.cells) > 1:
+            _print_cells(error.cells)
+        raise
+
+
+def _print_cells(cells: "pd.DataFrame") -> None:
+    width = max(map(len, cells["cell"]), default=0)
+    for cell in cells.itertuples():
+        if cell.outcome in ("failed", "declined"):
+            result = f"{cell.outcome}: {cell.reason}"
+        else:
+            result = (
+                f"OA {cell.oa:6.1%} ({cell.oa_low:.1%} to {cell.oa_high:.1%}) of {cell.n_test:,.0f}, "
+                f"majority {cell.majority_oa:.1%}  {cell.outcome} {cell.run_id}"
+            )
+        print(f"{cell.cell:{width}}  {result}")

@@ -1,0 +1,90 @@
+"""Open every image once before anything is fitted: what kind are they, which are broken, which are copies?"""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+from benchmark.data.catalogue import Catalogue
+from benchmark.data.digests import source_digest
+from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource, read_image
+from benchmark.data.measurements import ImageStep, Measurement, measure_galaxies
+from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of
+
+
+@dataclass(frozen=True)
+class Inspection(ImageStep):
+    """An image's kind and a hash of its pixels, as JSON; `null` if it cannot be read."""
+
+    def measure(self, image: Image) -> Measurement:
+        kind, pixels = image.kind, xxhash.xxh3_128_hexdigest(np.ascontiguousarray(image.pixels).data)
+        return _as_json([kind.bands, kind.display, kind.pixel_scale, pixels])
+
+    def measure_source(self, source: ImageSource, kind: ImageKind | None) -> Measurement:
+        try:
+            return super().measure_source(source, None)
+        except UnreadableImageError:
+            return _as_json(None)
+
+
+def inspect_images(catalogue: Catalogue, bands: Sequence[str] | None = None) -> Catalogue:
+    """Set the catalogue's `kind`, cut to `bands`, and the columns `digest` and `pixel_hash`.
+
+    `pixel_hash` is missing where the image is unreadable or of another kind than the rest.
+    """
+    assert catalogue.images is not None
+    table = catalogue.table.assign(digest=[source_digest(source) for source in catalogue.images])
+    found = [
+        json.loads(values.tobytes())
+        for values in measure_galaxies(Inspection(), replace(catalogue, table=table))
+    ]
+    kinds = [entry and ImageKind(tuple(entry[0]), entry[1], entry[2]) for entry in found]
+    counts = Counter(kind for kind in kinds if kind)
+    common = _common_kind(counts, bands) if counts else None
+    usable = {kind for kind in counts if common and _fits_in(kind, common)}
+    hashes = [entry[3] if kind in usable else None for entry, kind in zip(found, kinds, strict=True)]
+    return replace(catalogue, table=table.assign(pixel_hash=pd.Series(hashes, dtype="str")), kind=common)
+
+
+def why_unusable(source: ImageSource, kind: ImageKind | None) -> str:
+    """What is wrong with an image that `inspect_images` gave no hash."""
+    try:
+        return f"{source} is {read_image(source).kind}, but the others are {kind}"
+    except UnreadableImageError as error:
+        return str(error)
+
+
+def _common_kind(counts: Counter[ImageKind], bands: Sequence[str] | None) -> ImageKind:
+    formats: Counter[ImageKind] = Counter()
+    for kind, count in counts.items():
+        formats[replace(kind, pixel_scale=None)] += count
+    common = formats.most_common(1)[0][0]
+    if common.display and common.bands == MONOCHROME:  # grey pictures fit in among colour ones
+        common = next((kind for kind in formats if kind.display and kind.bands != MONOCHROME), common)
+    if bands:
+        if unknown := [band for band in bands if band not in common.bands]:
+            raise UserError(
+                f"The images have no band {some_of(unknown)}: they are {common}. "
+                "Change dataset.bands, or name their planes with dataset.band_names."
+            )
+        common = replace(common, bands=tuple(band for band in common.bands if band in bands))
+    # A set of mixed scales has no scale to hold later input to.
+    scales = [kind.pixel_scale for kind in counts if kind.pixel_scale]
+    uniform = scales and max(scales) < 1.05 * min(scales)
+    return replace(common, pixel_scale=min(scales)) if uniform else common
+
+
+def _fits_in(kind: ImageKind, common: ImageKind) -> bool:
+    try:
+        Image(np.empty((len(kind.bands), 0, 0), np.float32), kind).conformed(common)
+    except WrongImageKindError:
+        return False
+    return True
+
+
+def _as_json(value: object) -> Measurement:
+    return Measurement(np.frombuffer(json.dumps(value).encode(), np.uint8))

@@ -1,0 +1,81 @@
+"""Raw labels, and the papers' tasks as maps from Galaxy Zoo labels to classes."""
+
+import re
+
+import pandas as pd
+
+from benchmark.data.catalogue import Catalogue
+from benchmark.errors import UserError, some_of
+
+_ELLIPTICALS = ("Er", "Ei", "Ec")
+_UNBARRED = ("Sa", "Sb", "Sc", "Sd")
+_BARRED = ("SBa", "SBb", "SBc", "SBd")
+_NINE = dict.fromkeys(("E", *_ELLIPTICALS), "E") | {name: name for name in _UNBARRED + _BARRED}
+
+# Each task maps a label's type to a class. Edge-on discs, artefacts and uncertain votes are in none.
+TASKS: dict[str, dict[str, str]] = {
+    "two_class": dict.fromkeys(("elliptical", "E", *_ELLIPTICALS), "elliptical")
+    | dict.fromkeys(("spiral", "S", "SB", *_UNBARRED, *_BARRED), "spiral"),
+    "three_class": dict.fromkeys(("E", *_ELLIPTICALS), "E")
+    | dict.fromkeys(("S", *_UNBARRED), "S")
+    | dict.fromkeys(("SB", *_BARRED), "SB"),
+    "seven_class": {name: merged for name, merged in _NINE.items() if not name.endswith("d")},
+    "nine_class": _NINE,
+    "eleven_class": {name: name for name in _ELLIPTICALS + _UNBARRED + _BARRED},
+}
+
+# A gz2_class string is a type, then the number and winding of the arms, then an oddity in brackets.
+_GZ2_CLASS = re.compile(r"(E[ric]?|SB[a-d]?|S[acd]?)([1-4+?][tml])?(\([a-z]\))?", re.IGNORECASE)
+_CASE_MATTERS = re.compile(r"sb([a-d]{0,2}|[a-d]?[1-4+?(].*)", re.IGNORECASE)  # Sb is not SB
+_GZ1_FLAGS = ("elliptical", "spiral", "uncertain")
+
+
+def raw_labels(catalogue: Catalogue) -> pd.Series:
+    """The `label` column (or else `gz2_class`, or Galaxy Zoo 1's flags), with one spelling for each class."""
+    table = catalogue.table
+    named = {name.casefold(): name for name in table.columns}
+    if column := next((named[name] for name in ("label", "gz2_class", "gz2class") if name in named), None):
+        labels = table[column].astype("str").str.split().str.join(" ").astype("str")
+    elif all(flag in named for flag in _GZ1_FLAGS[:2]):
+        labels = pd.Series(None, table.index, dtype="str")
+        for flag in _GZ1_FLAGS:
+            if flag in named:
+                labels[table[named[flag]].astype("str").str.lower().isin(["1", "1.0", "true"])] = flag
+    else:
+        raise UserError(
+            f"{catalogue.origin} has no column 'label'. Add it, or set dataset.columns.label to one of: "
+            f"{some_of(table.columns, 20)}."
+        )
+    commonest: dict[str, str] = {}
+    counts = labels.value_counts()
+    for spelling in sorted(counts.index, key=lambda name: (counts[name], name), reverse=True):
+        commonest.setdefault(_identity(spelling), spelling)
+    return labels.map({spelling: commonest[_identity(spelling)] for spelling in counts.index}).astype("str")
+
+
+def task_labels(labels: pd.Series, task: str) -> pd.Series:
+    """Each galaxy's class in `task`; missing where the task leaves it out."""
+    if task == "as_labelled":
+        return labels
+    if task not in TASKS:
+        raise UserError(f"Unknown task '{task}'. Choose from as_labelled, {', '.join(TASKS)}.")
+    return labels.map({label: TASKS[task].get(_type_of(label)) for label in labels.dropna().unique()}).astype(
+        "str"
+    )
+
+
+def _identity(label: str) -> str:
+    return label[:2] + label[2:].casefold() if _CASE_MATTERS.fullmatch(label) else label.casefold()
+
+
+def _type_of(label: str) -> str:
+    if not (match := _GZ2_CLASS.fullmatch(label)):
+        return label.casefold()
+    name = match[1]
+    if not name.casefold().startswith("sb"):
+        return name.capitalize()
+    if name[0] == "s" or (name == "SB" and name != label):
+        raise UserError(
+            f"The label '{label}' may mean Sb (unbarred) or SB (barred). Restore its letter case."
+        )
+    return name[:2] + name[2:].lower()

@@ -1,0 +1,31 @@
+"""The baseline that every method must beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmark.arrays import Floats
+from benchmark.data.catalogue import Catalogue
+from benchmark.methods.base import Classifier, Features, FitContext, Representation, Sample
+
+
+@dataclass
+class NoFeatures(Representation):
+    def step(self) -> None:
+        return None
+
+    def for_data(self, galaxies: Catalogue) -> Representation:
+        return self
+
+
+@dataclass
+class Majority(Classifier):
+    """Gives every galaxy the classes' shares of the balanced training set."""
+
+    def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
+        plan = context.balance.plan(train.labels, context.seed, lambda: np.zeros((len(train.labels), 1)))
+        shares = np.bincount(train.labels[plan.row], plan.weight, context.n_classes)
+        self.shares_ = shares / shares.sum()
+
+    def predict_proba(self, features: Features) -> Floats:
+        return np.tile(self.shares_, (len(features), 1))

@@ -1,0 +1,163 @@
+"""A method: a representation and a classifier, fitted and applied to galaxies."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Floats
+from benchmark.data.catalogue import Catalogue
+from benchmark.data.digests import code_digest, digest
+from benchmark.data.measurements import ImageStep, Measurements, Record, measure_galaxies
+from benchmark.data.places import cache_folder
+from benchmark.errors import UserError
+from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
+from benchmark.methods.storage import load_or_make
+from benchmark.methods.training import Training, fingerprint
+
+Measure = Callable[[ImageStep, Catalogue], Measurements]
+
+
+class Prediction(NamedTuple):
+    """Probabilities (galaxy, class), each galaxy's flags, and the cost, cached steps included."""
+
+    probabilities: Floats
+    flags: list[tuple[str, ...]]
+    seconds: float
+
+
+class Predictor(ABC):
+    """What the runner fits and `classify` applies. All but ensembles are a `Method`."""
+
+    classes_: list[str]  # those with training rows, sorted
+    bands_: list[str]  # the bands that it saw; none if it read no image
+    columns_: list[str]  # the catalogue columns that it reads
+    fit_seconds_: float
+
+    @abstractmethod
+    def fit(self, training: Training, scratch: Path) -> None: ...
+
+    @abstractmethod
+    def predict(self, galaxies: Catalogue, measure: Measure = measure_galaxies) -> Prediction: ...
+
+    @abstractmethod
+    def diagnostics(self) -> Diagnostics: ...
+
+    @abstractmethod
+    def seen_ids(self) -> set[str]:
+        """The galaxies whose labels chose the settings."""
+
+    def predict_among(
+        self, classes: list[str], galaxies: Catalogue, measure: Measure = measure_galaxies
+    ) -> Prediction:
+        """Predict with a column for each of `classes`; one that had no training rows gets 0."""
+        probabilities = np.zeros((len(galaxies), len(classes)))
+        if not len(galaxies):
+            return Prediction(probabilities, [], 0.0)
+        own = self.predict(galaxies, measure)
+        probabilities[:, [classes.index(name) for name in self.classes_]] = own.probabilities
+        return own._replace(probabilities=probabilities)
+
+
+@dataclass
+class Method(Predictor):
+    representation: Representation
+    classifier: Classifier
+
+    def fit(self, training: Training, scratch: Path) -> None:
+        train, validation = training.train, training.validation
+        self.representation = self.representation.for_data(train.galaxies)
+        measured = self._measure(train.galaxies, measure_galaxies)
+        self.representation, fitted_step_seconds = self._fit_representation(measured, training)
+
+        labelled, withheld = np.flatnonzero(train.labels != ""), np.flatnonzero(train.labels == "")
+        self.classes_ = sorted(map(str, np.unique(train.labels[labelled])))
+        known = np.isin(validation.labels, self.classes_)
+        held_out = self._measure(validation.galaxies.take(known), measure_galaxies)
+        groups = train.galaxies.table.get("group")
+        if groups is not None:
+            groups = pd.factorize(("g" + groups).fillna("i" + train.galaxies.table["id"]))[0][labelled]
+
+        began = time.perf_counter()
+        transform = self.representation.transform
+        features = transform(measured.take(labelled))
+        # With no validation rows, the classifier still gets features of the right type.
+        no_rows = features.take(labelled[:0]) if isinstance(features, Measurements) else features[:0]
+        self.classifier.fit(
+            Sample(
+                features,
+                np.searchsorted(self.classes_, train.labels[labelled]),
+                groups,
+                transform(measured.take(withheld)) if len(withheld) else None,
+            ),
+            Sample(
+                transform(held_out) if len(held_out) else no_rows,
+                np.searchsorted(self.classes_, validation.labels[known]),
+            ),
+            FitContext(
+                len(self.classes_),
+                replace(training.balance, class_names=tuple(self.classes_)),
+                training.seed,
+                self.representation.feature_names(),
+                scratch,
+            ),
+        )
+        self.fit_seconds_ = (
+            time.perf_counter() - began + measured.seconds + held_out.seconds + fitted_step_seconds
+        )
+        kind = train.galaxies.kind if self.representation.step() else None
+        self.bands_ = list(self.representation.bands_seen(kind)) if kind else []
+        self.columns_ = [] if kind else list(self.representation.columns())
+
+    def predict(self, galaxies: Catalogue, measure: Measure = measure_galaxies) -> Prediction:
+        measured = self._measure(galaxies, measure)
+        began = time.perf_counter()
+        probabilities = np.asarray(
+            self.classifier.predict_proba(self.representation.transform(measured)), float
+        )
+        expected = (len(galaxies), len(self.classes_))
+        if probabilities.shape != expected or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
+            raise UserError(
+                f"{type(self.classifier).__name__} must give {expected} probabilities that sum to 1."
+            )
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return Prediction(probabilities, measured.flags, time.perf_counter() - began + measured.seconds)
+
+    def diagnostics(self) -> Diagnostics:
+        return self.classifier.diagnostics()
+
+    def seen_ids(self) -> set[str]:
+        return self.representation.seen_ids()
+
+    def _measure(self, galaxies: Catalogue, measure: Measure) -> Measurements:
+        if step := self.representation.step():
+            return measure(step, galaxies)
+        values = galaxies.table[list(self.representation.columns())].to_numpy(float)
+        complete = np.isfinite(values).all(axis=1).tolist()
+        return Measurements(
+            [
+                Record(row, () if whole else ("missing_value",), 0.0)
+                for row, whole in zip(values, complete, strict=True)
+            ]
+        )
+
+    def _fit_representation(self, measured: Measurements, training: Training) -> tuple[Representation, float]:
+        representation = self.representation
+        if type(representation).fit is Representation.fit:
+            return representation, 0.0
+
+        def fit() -> tuple[Representation, float]:
+            began = time.perf_counter()
+            representation.fit(measured, training.seed)
+            return representation, time.perf_counter() - began
+
+        modules = [type(part).__module__ for part in (representation, representation.step())]
+        key = digest(
+            representation, code_digest(*modules), fingerprint(training.train.galaxies), training.seed
+        )
+        return load_or_make(cache_folder("fits") / f"{key}.skops", fit, modules[:1])

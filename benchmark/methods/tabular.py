@@ -1,0 +1,183 @@
+"""Any scikit-learn classifier, with imputing, scaling, balancing, tuning and calibration around it."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import threadpool_limits
+
+from benchmark.arrays import Floats, Ints, Mask
+from benchmark.errors import DeclinedError
+from benchmark.methods.base import Classifier, Diagnostics, Features, FitContext, Sample
+
+_SMALL_PROBLEM_VALUES = 100_000  # below this, threads cost more than they save
+_IMPORTANCE_ROWS = 1000
+
+
+class _Fit:
+    """One estimator, whose imputing, scaling and balancing see only the rows that it is fitted on."""
+
+    def __init__(self, estimator: Any, features: Floats, labels: Ints, context: FitContext) -> None:
+        finite = np.isfinite(features)
+        self.median = np.nanmedian(
+            np.where(finite, features, np.where(finite.any(axis=0), np.nan, 0)), axis=0
+        )
+        filled = np.where(finite, features, self.median)
+        self.mean, self.scale = filled.mean(axis=0), filled.std(axis=0)
+        self.scale[self.scale < 1e-12] = 1
+        scaled = self.scaled(features)
+        plan = context.balance.plan(labels, context.seed, lambda: scaled)
+        self.class_weights = plan.class_weights(labels, context.n_classes)
+
+        seeds = {name: context.seed for name in estimator.get_params() if name.endswith("random_state")}
+        self.estimator = clone(estimator).set_params(**seeds)
+        weights = {} if (plan.weight == 1).all() else {"sample_weight": plan.weight}
+        if weights and not has_fit_parameter(estimator, "sample_weight"):
+            raise DeclinedError(f"{type(estimator).__name__} takes no weights, so it cannot use class_weight")
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # iterations are a budget
+            self.estimator.fit(plan.examples(lambda rows: scaled[rows]), labels[plan.row], **weights)
+
+    def scaled(self, features: Floats) -> Floats:
+        scaled: Floats = (np.where(np.isfinite(features), features, self.median) - self.mean) / self.scale
+        return scaled
+
+    def scores(self, features: Floats) -> Floats:
+        """Probabilities if the estimator has them, else decision values; the largest is its prediction."""
+        if hasattr(self.estimator, "predict_proba"):
+            return np.asarray(self.estimator.predict_proba(self.scaled(features)))
+        values = self.estimator.decision_function(self.scaled(features))
+        return np.asarray(values) if values.ndim == 2 else np.column_stack([-values, values])
+
+
+@dataclass
+class Tabular(Classifier):
+    """`grid` is searched by cross-validation on up to `tuning_rows` training rows.
+
+    `calibrate` maps scores to probabilities on held-out rows; an estimator without probabilities always is.
+    `importances` reports how much shuffling each feature raises the validation rows' log loss.
+    """
+
+    estimator: Any
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    calibrate: bool = False
+    importances: bool = False
+    tuning_rows: int = 3000
+    folds: int = 3
+
+    def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
+        features, labels = np.asarray(train.features, float), train.labels
+        held_out = np.asarray(validation.features, float)
+        self.tables_: dict[str, dict[str, list[Any]]] = {}
+        calibrate = self.calibrate or not hasattr(self.estimator, "predict_proba")
+        # Scores from folds of a subsample have another scale than the full fit's.
+        on_validation = len(labels) > self.tuning_rows and len(set(validation.labels)) == context.n_classes
+
+        candidates = list(ParameterGrid(dict(self.grid)))
+        best, scores, truth = candidates[0], np.zeros((0, context.n_classes)), labels[:0]
+        if len(candidates) > 1 or (calibrate and not on_validation):
+            with threadpool_limits(1):
+                best, scores, truth = self._tune(candidates, features, train, context)
+        with threadpool_limits(1 if features.size < _SMALL_PROBLEM_VALUES else None):
+            self.fit_ = _Fit(clone(self.estimator).set_params(**best), features, labels, context)
+
+        self.calibrator_ = None
+        if calibrate:
+            if on_validation:
+                scores, truth = self.fit_.scores(held_out), validation.labels
+            if len(set(truth)) > 1:
+                weights = self.fit_.class_weights[truth]
+                self.calibrator_ = LogisticRegression(C=10, max_iter=1000).fit(
+                    self._logits(scores), truth, weights
+                )
+        if self.importances and len(held_out):
+            self._permute(held_out, validation.labels, context)
+
+    def predict_proba(self, features: Features) -> Floats:
+        from scipy.special import softmax
+
+        scores = self.fit_.scores(np.asarray(features, float))
+        if self.calibrator_ is None:
+            return scores if hasattr(self.estimator, "predict_proba") else np.asarray(softmax(scores, axis=1))
+        probabilities = np.zeros_like(scores)
+        probabilities[:, self.calibrator_.classes_] = self.calibrator_.predict_proba(self._logits(scores))
+        return probabilities
+
+    def diagnostics(self) -> Diagnostics:
+        return {name: pd.DataFrame(columns) for name, columns in self.tables_.items()}
+
+    def _logits(self, scores: Floats) -> Floats:
+        return np.log(scores + 1e-6) if hasattr(self.estimator, "predict_proba") else scores
+
+    def _tune(
+        self, candidates: list[dict[str, Any]], features: Floats, train: Sample, context: FitContext
+    ) -> tuple[dict[str, Any], Floats, Ints]:
+        """The best candidate (the first, on a tie), with its held-out scores and those rows' labels."""
+        folds = _inner_folds(train, self.folds, self.tuning_rows, context.seed)
+        if not folds:
+            return candidates[0], np.zeros((0, context.n_classes)), train.labels[:0]
+        truth = np.concatenate([train.labels[held] for _, held in folds])
+        scores, accuracies = [], []
+        for candidate in candidates:
+            estimator = clone(self.estimator).set_params(**candidate)
+            fits = [_Fit(estimator, features[kept], train.labels[kept], context) for kept, _ in folds]
+            scores.append(
+                np.vstack([fit.scores(features[held]) for fit, (_, held) in zip(fits, folds, strict=True)])
+            )
+            # Unweighted accuracy would pick whichever settings best undo the balancing.
+            accuracies.append(
+                float(np.average(scores[-1].argmax(1) == truth, weights=fits[0].class_weights[truth]))
+            )
+        if len(candidates) > 1:
+            self.tables_["tuning"] = {"settings": [_describe(c) for c in candidates], "accuracy": accuracies}
+        best = int(np.argmax(accuracies))
+        return candidates[best], scores[best], truth
+
+    def _permute(self, features: Floats, labels: Ints, context: FitContext) -> None:
+        random = np.random.default_rng(context.seed)
+        rows = np.resize(
+            random.permutation(len(labels)), _IMPORTANCE_ROWS
+        )  # a small set is shuffled many times
+        features, labels = features[rows], labels[rows]
+
+        def loss(values: Floats) -> float:
+            return float(-np.log(self.predict_proba(values)[np.arange(len(labels)), labels] + 1e-6).mean())
+
+        intact, rises = loss(features), []
+        for column in range(features.shape[1]):
+            shuffled = features.copy()
+            shuffled[:, column] = random.permutation(features[:, column])
+            rises.append(loss(shuffled) - intact)
+        names = context.feature_names or [f"feature {column}" for column in range(len(rises))]
+        order = np.argsort(rises)[::-1]
+        self.tables_["importances"] = {
+            "feature": [names[column] for column in order],
+            "log_loss_rise": [rises[column] for column in order],
+        }
+
+
+def _inner_folds(train: Sample, count: int, max_rows: int, seed: int) -> list[tuple[Mask, Mask]]:
+    """Stratified (fitted, held-out) rows that keep groups whole, and always fit on every class."""
+    labels = train.labels
+    groups = (
+        np.arange(len(labels)) if train.groups is None else np.unique(train.groups, return_inverse=True)[1]
+    )
+    rank = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+    order = np.argsort(rank, kind="stable")
+    used = rank <= rank[order[:max_rows][-1]]
+    anchors = np.isin(groups, groups[order[np.unique(labels[order], return_index=True)[1]]])
+    dealt = pd.unique(groups[np.lexsort((rank, labels))])
+    fold = np.where(anchors, -1, np.argsort(dealt)[groups] % count)
+    folds = [((used | anchors) & (fold != number), used & (fold == number)) for number in range(count)]
+    return [(kept, held) for kept, held in folds if held.any()]
+
+
+def _describe(candidate: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in candidate.items())

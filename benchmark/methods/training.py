@@ -1,0 +1,48 @@
+"""All that a method is given to learn from. No test galaxy is in it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+from benchmark.arrays import Array
+from benchmark.data.catalogue import METRICS, Catalogue
+from benchmark.data.digests import digest
+from benchmark.methods.balancing import Balance
+
+# What a method may read of a catalogue. Labels, K and pass-through columns never reach a representation.
+_VISIBLE_COLUMNS = ("id", "digest", "group", *METRICS)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Galaxies and their class names; an empty name withholds the label."""
+
+    galaxies: Catalogue
+    labels: Array
+
+
+@dataclass(frozen=True)
+class Training:
+    train: Labelled
+    validation: Labelled
+    balance: Balance
+    seed: int
+
+    def fingerprint(self) -> str:
+        parts = [(fingerprint(part.galaxies), part.labels.tolist()) for part in (self.train, self.validation)]
+        return digest(parts, self.balance, self.seed)
+
+
+def blinded(galaxies: Catalogue) -> Catalogue:
+    """The catalogue as a method sees it."""
+    return replace(
+        galaxies, table=galaxies.table[[name for name in _VISIBLE_COLUMNS if name in galaxies.table]]
+    )
+
+
+def fingerprint(galaxies: Catalogue) -> str:
+    """A hash of everything that a method can see of these galaxies."""
+    rows = pd.util.hash_pandas_object(blinded(galaxies).table, index=False, categorize=False)
+    return digest(xxhash.xxh3_128_hexdigest(np.asarray(rows).tobytes()), galaxies.kind)

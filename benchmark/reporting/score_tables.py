@@ -1,0 +1,137 @@
+"""The papers' tables: scores by method and K, by class, and beside the published figures."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from benchmark.evaluation import scores
+from benchmark.evaluation.predictions import Predictions
+from benchmark.evaluation.scores import Score
+from benchmark.reporting.page import Table
+from benchmark.reporting.published import published_result
+from benchmark.reporting.studies import Comparison, Study
+from benchmark.tracking.stored_run import StoredRun
+
+_RESULT_PARAMS = ("dataset", "task", "method", "k_min", "balance", "seed")
+_RESULT_METRICS = ("n_test", "oa", "balanced_accuracy", "auc", "fit_seconds", "predict_seconds")
+
+
+def per_cent(score: Score | float) -> str:
+    """Such as `93.3 [91.8, 94.6]`."""
+    if isinstance(score, Score):
+        return (
+            ""
+            if np.isnan(score.value)
+            else f"{100 * score.value:.1f} [{100 * score.low:.1f}, {100 * score.high:.1f}]"
+        )
+    return "" if np.isnan(score) else f"{100 * score:.1f}"
+
+
+def accuracy_table(study: Study) -> Table:
+    return _by_method_and_cut(
+        study, "overall accuracy", scores.overall_accuracy, lambda run: scores.majority_share(run.truth)
+    )
+
+
+def balanced_accuracy_table(study: Study) -> Table:
+    title = "balanced accuracy (with two classes, Barchi et al.'s AUC from hard labels)"
+    return _by_method_and_cut(study, title, scores.balanced_accuracy, lambda run: 1 / len(set(run.truth)))
+
+
+def auc_table(study: Study) -> Table:
+    return _by_method_and_cut(
+        study, "AUC from probabilities, one class against the rest", scores.auc, lambda run: 0.5
+    )
+
+
+def class_table(study: Study, comparison: Comparison) -> Table:
+    rows = [
+        {
+            "method": entry.name,
+            "class": row["class"],
+            "galaxies": row["count"],
+            "precision": per_cent(row["precision"]),
+            "recall": per_cent(row["recall"]),
+            "F1": per_cent(row["f1"]),
+            "precision at equal weights": per_cent(row["balanced_precision"]),
+        }
+        for entry in comparison.entries
+        for row in scores.class_scores(entry.seeds).to_dict("records")
+    ]
+    return Table(
+        f"{study.title}, {comparison.name}: scores by class (%, with 95% intervals).", pd.DataFrame(rows)
+    )
+
+
+def published_table(study: Study) -> Table | None:
+    rows = [
+        {
+            "method": entry.name,
+            "cut": comparison.name,
+            "our OA": per_cent(entry.oa),
+            "our test size": f"{comparison.n_test:,}",
+            "published OA": f"{per_cent(paper.oa)} ({paper.method})",
+            "their sample": f"{paper.galaxies:,}",
+            "source": paper.source,
+        }
+        for comparison in study.comparisons
+        for entry in comparison.entries
+        if "max_train" not in entry.settings
+        if (paper := published_result(study.dataset, study.task, comparison.k_min, entry.method))
+    ]
+    caption = f"{study.title}: beside the published figures (%). Theirs is a different sample, tested on a tenth of it."
+    return Table(caption, pd.DataFrame(rows)) if rows else None
+
+
+def unfinished_table(runs: Sequence[StoredRun]) -> Table | None:
+    rows = [
+        {"cell": run.name, "outcome": run.outcome, "reason": run.tags.get("reason", "")}
+        for run in runs
+        if run.outcome != "finished"
+    ]
+    return Table("Cells without a result.", pd.DataFrame(rows)) if rows else None
+
+
+def results(runs: Sequence[StoredRun], studies: Sequence[Study]) -> pd.DataFrame:
+    """A row for each cell; scores run from 0 to 1."""
+    names = {run.run_id: entry.name for study in studies for entry in study.entries for run in entry.runs}
+    return pd.DataFrame(
+        {
+            "run_id": run.run_id,
+            **{name: run.params.get(name) for name in _RESULT_PARAMS},
+            **{
+                name: run.metrics.get(name) for name in (*_RESULT_METRICS, "oa_low", "oa_high", "majority_oa")
+            },
+            **{name: run.metrics.get(name) for name in ("validation_oa", "n_train", "n_flagged")},
+            "split": run.params.get("split"),
+            "bands": run.tags.get("bands"),
+            "entry": names.get(run.run_id),
+            "outcome": run.outcome,
+            "reason": run.tags.get("reason"),
+        }
+        for run in runs
+    ).astype({"n_test": "Int64", "n_flagged": "Int64"})
+
+
+def _by_method_and_cut(
+    study: Study,
+    title: str,
+    score: Callable[[Sequence[Predictions]], Score],
+    baseline: Callable[[Predictions], float],
+) -> Table:
+    bands = {entry.name: entry.runs[0].tags["bands"] or "no image" for entry in study.entries}
+    columns = {
+        "method": [*bands, "majority-class baseline", "test galaxies"],
+        "bands": [*bands.values(), "", ""],
+    }
+    bold = set()
+    for comparison in study.comparisons:
+        found = {entry.name: score(entry.seeds) for entry in comparison.entries}
+        best = max(result.value for result in found.values())
+        bold |= {
+            (list(bands).index(name), len(columns)) for name, result in found.items() if result.value == best
+        }
+        cells = [per_cent(found[name]) if name in found else "" for name in bands]
+        columns[comparison.name] = [*cells, per_cent(baseline(comparison.first)), f"{comparison.n_test:,}"]
+    return Table(f"{study.title}: {title} (%, with 95% intervals).", pd.DataFrame(columns), frozenset(bold))

@@ -1,0 +1,195 @@
+"""Arrange an experiment's runs so that only like is averaged, and only the same galaxies are ranked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Floats
+from benchmark.evaluation import scores
+from benchmark.evaluation.predictions import Predictions
+from benchmark.tracking.stored_run import StoredRun
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+_AXES = ("method", "balance", "k_min", "seed")  # shown anyway, or averaged over
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The runs of one configuration on one set of test galaxies; they differ only in their seed."""
+
+    runs: list[StoredRun]
+    settings: dict[str, str]  # those that tell it from the study's other entries
+
+    @property
+    def method(self) -> str:
+        return self.runs[0].params["method"]
+
+    @property
+    def balance(self) -> str:
+        return self.runs[0].params["balance"]
+
+    @property
+    def name(self) -> str:
+        return self.name_without()
+
+    def name_without(self, *keys: str) -> str:
+        extras = [self.balance] if self.balance != "none" and "balance" not in keys else []
+        extras += [
+            f"{key.removeprefix('method.')}={value}"
+            for key, value in self.settings.items()
+            if key not in keys
+        ]
+        return f"{self.method} ({', '.join(extras)})" if extras else self.method
+
+    @cached_property
+    def seeds(self) -> list[Predictions]:
+        return [Predictions.from_table(run.table("predictions"), run.classes) for run in self.runs]
+
+    @cached_property
+    def hit_rates(self) -> Floats:
+        return scores.hit_rates(self.seeds)
+
+    @cached_property
+    def oa(self) -> scores.Score:
+        return scores.overall_accuracy(self.seeds)
+
+    def mean(self, metric: str) -> float:
+        return float(np.mean([run.metrics[metric] for run in self.runs]))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Entries that were tested on the very same galaxies."""
+
+    name: str
+    k_min: float
+    entries: list[Entry]
+
+    @cached_property
+    def ranked(self) -> list[Entry]:
+        return sorted(self.entries, key=lambda entry: (-entry.oa.value, entry.mean("fit_seconds")))
+
+    @cached_property
+    def galaxies(self) -> pd.DataFrame:
+        """The catalogue's test rows, in the order of the predictions."""
+        return self.entries[0].runs[0].table("galaxies")
+
+    @property
+    def first(self) -> Predictions:
+        return self.entries[0].seeds[0]
+
+    @property
+    def n_test(self) -> int:
+        return len(self.first.truth)
+
+
+@dataclass(frozen=True)
+class Study:
+    """One catalogue, task and split, at one or more K cuts."""
+
+    title: str
+    dataset: str
+    task: str
+    comparisons: list[Comparison]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for comparison in self.comparisons for entry in comparison.entries]
+
+
+def current_runs(newest_first: Iterable[StoredRun]) -> list[StoredRun]:
+    """One run for each cell, oldest first: the newest finished one, unless none has finished since it failed."""
+    current: dict[tuple[str, str], StoredRun] = {}
+    settled = set()
+    for run in newest_first:
+        settings = run.tags["settings_key"]
+        if run.outcome == "finished":
+            current.setdefault((settings, run.tags["data_fingerprint"]), run)
+        elif settings not in settled:
+            current[settings, ""] = run
+        settled.add(settings)
+    return list(current.values())[::-1]
+
+
+def studies_of(runs: Iterable[StoredRun]) -> list[Study]:
+    finished = [run for run in runs if run.outcome == "finished"]
+    keys = ("dataset", "task", "split", "split.seed")
+    groups = _grouped(
+        finished, lambda run: (*(run.params[key] for key in keys), run.tags["catalogue_fingerprint"])
+    )
+    studies: list[Study] = []
+    for (dataset, task, split, split_seed, _), members in groups.items():
+        source = "simulated galaxies" if "dataset.simulation.count" in members[0].params else dataset
+        source = members[0].params["dataset.path"] if dataset == "catalog" else source
+        title = f"{source}, {task.replace('_', ' ')}, {'cross-validated' if split == 'cv' else split}"
+        title += f" (split seed {split_seed})" if split_seed != "0" else ""
+        title = _distinct(title, [study.title for study in studies])
+        studies.append(Study(title, dataset, task, _comparisons(members)))
+    return studies
+
+
+def _comparisons(runs: list[StoredRun]) -> list[Comparison]:
+    telling = _telling_settings(runs)
+    comparisons: list[Comparison] = []
+    by_galaxies = _grouped(runs, lambda run: (float(run.params["k_min"]), run.tags["test_fingerprint"]))
+    for (k_min, _), members in sorted(by_galaxies.items(), key=lambda item: item[0][0]):
+        entries: dict[str, Entry] = {}
+        for group in _grouped(
+            members, lambda run: (_configuration(run), run.tags["data_fingerprint"])
+        ).values():
+            seeds = {run.params["seed"]: run for run in group}  # k_min=5 and k_min=5.0 are one cell
+            entry = Entry(list(seeds.values()), dict(telling[group[0].run_id]))
+            if entry.name in entries:  # the same settings, after the images changed
+                entry.settings["data"] = group[0].tags["data_fingerprint"][:6]
+            entries[entry.name] = entry
+        name = _distinct(f"K ≥ {k_min:g}" if k_min else "no K cut", [other.name for other in comparisons])
+        comparisons.append(Comparison(name, k_min, list(entries.values())))
+    return comparisons
+
+
+def _telling_settings(runs: list[StoredRun]) -> dict[str, dict[str, str]]:
+    """For each run, as few settings as tell apart the configurations in its study."""
+    shared = _telling_keys(runs, lambda key: not key.startswith(("method.", "balance.")), [])
+    telling = {}
+    for members in _grouped(runs, lambda run: (run.params["method"], run.params["balance"])).values():
+        keys = _telling_keys(members, lambda key: True, shared)
+        for run in members:
+            values = {key: run.params.get(key, "null") for key in keys}
+            telling[run.run_id] = {key: value for key, value in values.items() if value != "null"}
+    return telling
+
+
+def _telling_keys(runs: list[StoredRun], wanted: Callable[[str], bool], chosen: list[str]) -> list[str]:
+    def variety(keys: Sequence[str]) -> int:
+        return len({tuple(run.params.get(key, "null") for key in keys) for run in runs})
+
+    # The budget goes first, since it explains the many settings that follow it.
+    candidates = {key for run in runs for key in run.params if key not in _AXES and wanted(key)}
+    for key in sorted(candidates, key=lambda key: (key != "budget", key.count("."), key)):
+        if variety([*chosen, key]) > variety(chosen):
+            chosen = [*chosen, key]
+    return chosen
+
+
+def _configuration(run: StoredRun) -> frozenset[tuple[str, str]]:
+    return frozenset(
+        item for item in run.params.items() if item[0] not in ("seed", "k_min") and item[1] != "null"
+    )
+
+
+def _distinct(name: str, taken: list[str]) -> str:
+    count = sum(other == name or other.startswith(f"{name} [") for other in taken)
+    return f"{name} [other galaxies, {count + 1}]" if count else name
+
+
+def _grouped(runs: Iterable[StoredRun], key: Callable[[StoredRun], _Key]) -> dict[_Key, list[StoredRun]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups

@@ -1,0 +1,132 @@
+"""Accuracy against K, a catalogue column, cost and the number of labels; and the imbalance study."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from benchmark.evaluation.scores import Score, class_scores, majority_share, wilson
+from benchmark.reporting.studies import Comparison, Entry, Study
+from benchmark.reporting.style import line_style, panels, plain, shared_legend
+
+_BINS = 5
+_MAX_CATEGORIES = 15
+
+_Series = Mapping[str, Sequence[tuple[float, Score]]]
+
+
+def accuracy_against_cut(study: Study, names: Sequence[str]) -> Figure:
+    """The named entries' accuracy, and the classes' sizes, against the K cut."""
+    figure, (accuracy, sizes) = panels(2, size=(4, 3.2))
+    series = {
+        name: [(c.k_min, e.oa) for c in study.comparisons for e in c.entries if e.name == name]
+        for name in names
+    }
+    _plot_scores(accuracy, series, "K cut")
+    counts = pd.DataFrame(
+        dict(zip(c.first.classes, c.first.confusion.sum(axis=1), strict=True)) for c in study.comparisons
+    )
+    cuts = [comparison.k_min for comparison in study.comparisons]
+    for name, column in counts.fillna(0).items():
+        sizes.plot(cuts, column, "o-", color="0.4", markersize=3)
+        sizes.annotate(
+            plain(name), (cuts[0], column.iloc[0]), (3, 3), textcoords="offset points", fontsize="small"
+        )
+    sizes.set(xlabel="K cut", ylabel="test galaxies", ylim=(0, None))
+    shared_legend(figure)
+    return figure
+
+
+def accuracy_against_column(entries: Sequence[Entry], column: pd.Series) -> Figure:
+    """Accuracy in equally filled bins of a numeric column, or by the commonest values of any other."""
+    figure, (axes,) = panels(1, size=(5, 3.2))
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > _BINS:
+        column = column.where(np.isfinite(column))
+        bins = pd.qcut(column, _BINS, labels=False, duplicates="drop")
+        groups = [(column[bins == index].median(), bins == index) for index in sorted(bins.dropna().unique())]
+        if column.min() > 0 and groups[-1][0] > 5 * groups[0][0]:
+            axes.set_xscale("log")
+            axes.set_xticks([x for x, _ in groups], [f"{x:.3g}" for x, _ in groups])
+            axes.minorticks_off()
+    else:
+        values = sorted(column.value_counts().index[:_MAX_CATEGORIES])
+        groups = [(place, column == value) for place, value in enumerate(values)]
+        axes.set_xticks(range(len(values)), [plain(value, 14) for value in values], rotation=45, ha="right")
+    series = {
+        e.name: [(x, wilson(e.hit_rates[rows].mean(), rows.sum())) for x, rows in groups] for e in entries
+    }
+    _plot_scores(axes, series, plain(column.name))
+    shared_legend(figure)
+    return figure
+
+
+def accuracy_against_cost(comparison: Comparison, entries: Sequence[Entry]) -> Figure:
+    figure, (fitting, predicting) = panels(2)
+    per_galaxy = 1000 / comparison.n_test
+    _plot_scores(
+        fitting, {e.name: [(max(e.mean("fit_seconds"), 0.01), e.oa)] for e in entries}, "seconds to fit"
+    )
+    costs = {e.name: [(max(e.mean("predict_seconds") * per_galaxy, 1e-3), e.oa)] for e in entries}
+    _plot_scores(predicting, costs, "milliseconds to classify a galaxy")
+    for axes in (fitting, predicting):
+        axes.set_xscale("log")
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.axhline(
+            100 * majority_share(comparison.first.truth), color="0.7", linewidth=0.8, label="majority class"
+        )
+    shared_legend(figure)
+    return figure
+
+
+def accuracy_against_labels(comparison: Comparison) -> Figure:
+    figure, (axes,) = panels(1, size=(5, 3.4))
+    series = defaultdict(list)
+    for entry in comparison.entries:
+        series[entry.name_without("max_train")].append((entry.mean("n_train"), entry.oa))
+    _plot_scores(axes, series, "labelled training galaxies")
+    axes.set_xscale("log")
+    shared_legend(figure)
+    return figure
+
+
+def imbalance_study(study: Study, name: str) -> Figure:
+    """Barchi et al.'s Figure 5 for one method: a panel for each balance, with every class's scores against K."""
+    by_balance = defaultdict(list)
+    for comparison in study.comparisons:
+        for entry in comparison.entries:
+            if entry.name_without("balance") == name:
+                by_balance[entry.name].append((comparison.k_min, entry))
+    figure, axes = panels(len(by_balance), size=(2.9, 2.6))
+    for panel, points in zip(axes, by_balance.values(), strict=True):
+        table = pd.concat(class_scores(entry.seeds).assign(k_min=k_min) for k_min, entry in points)
+        for number, (label, rows) in enumerate(table.groupby("class")):
+            colour, recall = line_style(number)["color"], [100 * score.value for score in rows["recall"]]
+            precision = 100 * rows["balanced_precision"]
+            panel.plot(
+                rows["k_min"], precision, "o-", color=colour, markersize=3, label=plain(f"{label} precision")
+            )
+            panel.plot(
+                rows["k_min"], recall, "x--", color=colour, markersize=4, label=plain(f"{label} recall")
+            )
+        panel.plot(
+            [k for k, _ in points],
+            [100 * entry.oa.value for _, entry in points],
+            "ks-",
+            markersize=3,
+            label="OA",
+        )
+        panel.set(title=points[0][1].balance, xlabel="K cut", ylabel="per cent", ylim=(-2, 102))
+    shared_legend(figure)
+    return figure
+
+
+def _plot_scores(axes: Axes, series: _Series, x_label: str) -> None:
+    for number, (name, points) in enumerate(series.items()):
+        x, scores = zip(*sorted(points), strict=True)
+        value, low, high = 100 * np.array(scores).T
+        style = {"marker": "o", "markersize": 4, "elinewidth": 0.8, **line_style(number)}
+        axes.errorbar(x, value, (value - low, high - value), label=plain(name), **style)  # type: ignore[arg-type]
+    axes.set(xlabel=x_label, ylabel="overall accuracy (%)")

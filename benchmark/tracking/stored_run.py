@@ -1,0 +1,75 @@
+"""A run as it is read back."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+import pandas as pd
+
+from benchmark.errors import UserError
+
+FORMAT_VERSION = 1
+_OUTCOMES = {"FINISHED": "finished", "FAILED": "failed", "KILLED": "interrupted"}
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    run_id: str
+    name: str
+    outcome: str  # finished, declined, failed, interrupted or running
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+    _artifact_uri: str
+    _client: Any
+
+    @classmethod
+    def of(cls, client: Any, run: Any) -> Self:
+        info, data = run.info, run.data
+        if int(data.tags.get("format_version", 0)) > FORMAT_VERSION:
+            raise UserError(f"Run {info.run_id} was written by a later morphbench. Upgrade to read it.")
+        outcome = _OUTCOMES.get(info.status, "running")
+        outcome = "declined" if outcome == "finished" and "reason" in data.tags else outcome
+        return cls(
+            info.run_id,
+            info.run_name,
+            outcome,
+            data.params,
+            data.metrics,
+            data.tags,
+            info.artifact_uri,
+            client,
+        )
+
+    @property
+    def classes(self) -> list[str]:
+        return list(json.loads(self.tags["classes"]))
+
+    def table(self, name: str) -> pd.DataFrame:
+        """`predictions`, `validation` or `galaxies`."""
+        return pd.read_parquet(self.artifact(f"{name}.parquet"))
+
+    def diagnostics(self) -> dict[str, pd.DataFrame]:
+        names = json.loads(self.tags["diagnostics"])
+        return {name: self.table(f"diagnostics/{number}") for number, name in enumerate(names)}
+
+    def artifact(self, name: str) -> Path:
+        """A local path to one of the run's files or folders, which lasts as long as this object."""
+        uri = urlparse(self._artifact_uri)
+        if uri.scheme not in ("", "file"):
+            return Path(self._client.download_artifacts(self.run_id, name, self._downloads.name))
+        path = Path(url2pathname(uri.path), name)
+        if not path.exists():
+            raise UserError(
+                f"Run {self.run_id} has lost {path}. Restore it, or delete the run and repeat it."
+            )
+        return path
+
+    @cached_property
+    def _downloads(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="morphbench-")

@@ -1,0 +1,112 @@
+"""Classify a survey with one model, or with several into one catalogue. It streams, and it resumes."""
+
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+from tqdm import tqdm
+
+from benchmark import __version__
+from benchmark.data.catalogue import Catalogue, read_inputs
+from benchmark.data.digests import code_digest, digest, source_digest
+from benchmark.data.parallel import core_count
+from benchmark.data.places import cache_folder, replacing
+from benchmark.data.table_output import check_output, write_table
+from benchmark.methods.fitting import code_version
+from benchmark.methods.training import fingerprint
+from benchmark.workflows.barchi_catalogue import BarchiCatalogue
+from benchmark.workflows.export import model_folder
+from benchmark.workflows.labelling import fit_for, label_galaxies
+from benchmark.workflows.model import Model
+
+log = logging.getLogger(__name__)
+
+_IMAGES_PER_PIECE = 1024
+_ROWS_PER_PIECE = 50_000
+_WORTH_WORKERS_IMAGES = 3000
+
+
+def classify(
+    inputs: Iterable[Path | str] | Path | str,
+    model: Path | str | Sequence[Path | str],
+    output: Path | str,
+    *,
+    fold: int | None = None,
+    columns: Mapping[str, str] | None = None,
+    band_names: Sequence[str] | None = None,
+    stamp_size: int | None = None,
+) -> Path:
+    """Write `id, label, p_<class>..., flags` for each galaxy of a catalogue, a folder or image files.
+
+    `model` is a run id, an exported folder, or an experiment, whose best run on validation galaxies is used.
+    A cross-validated run's folds are averaged unless `fold` names one. Several models give the catalogue of
+    Barchi et al.'s appendix. Repeating an interrupted call continues where it stopped.
+    """
+    output = Path(output)
+    paths = [Path(inputs)] if isinstance(inputs, Path | str) else [Path(path) for path in inputs]
+    check_output(output, paths)
+    models = [_load(name, fold) for name in ([model] if isinstance(model, Path | str) else model)]
+    stamp_size = stamp_size or models[0].card.stamp_size
+    catalogue = read_inputs(paths, columns=columns, band_names=band_names, stamp_size=stamp_size)
+    check_output(output, [catalogue.origin])
+    kinds = [(catalogue := fit_for(each, replace(catalogue, kind=None))).kind for each in models]
+    merger = BarchiCatalogue(models) if len(models) > 1 else None
+    workers = core_count() if len(catalogue) > _WORTH_WORKERS_IMAGES else 1
+
+    progress = cache_folder("classify") / digest(output.resolve())
+    code = code_digest(__name__), [code_version(each.card.method) for each in models]
+    flagged: Counter[str] = Counter()
+
+    def label(piece: Catalogue) -> pd.DataFrame:
+        parts = [replace(piece, kind=kind) for kind in kinds]
+        tables = [label_galaxies(each, part, workers) for each, part in zip(models, parts, strict=True)]
+        return merger.merge(parts, tables, workers) if merger else tables[0]
+
+    def pieces() -> Iterator[pd.DataFrame]:
+        for piece in _pieces(catalogue, reads_images=any(kinds)):
+            path = (
+                progress
+                / f"{digest([each.key for each in models], code, _content(piece, any(kinds)))}.parquet"
+            )
+            if not path.exists():
+                with replacing(path) as draft:
+                    label(piece).to_parquet(draft)
+            table = pd.read_parquet(path)
+            flagged.update(name for names in table["flags"] if names for name in names.split("|"))
+            yield table
+
+    provenance = {"morphbench": __version__, "models": ", ".join(each.card.run_id for each in models)}
+    with FileLock(progress.with_suffix(".lock")):
+        write_table(pieces(), output, provenance=provenance)
+        shutil.rmtree(progress)
+    counts = ", ".join(f"{name} {count:,}" for name, count in flagged.most_common())
+    log.info("Wrote %s rows to %s. Flags: %s.", f"{len(catalogue):,}", output, counts or "none")
+    return output
+
+
+def _load(name: Path | str, fold: int | None) -> Model:
+    with model_folder(name) as folder:
+        model = Model.read(folder, fold)
+    if model.card.dataset == "simulated":
+        log.warning("The model of run %s was trained on simulated galaxies.", model.card.run_id)
+    return model
+
+
+def _pieces(catalogue: Catalogue, reads_images: bool) -> Iterator[Catalogue]:
+    size = _IMAGES_PER_PIECE if reads_images else _ROWS_PER_PIECE
+    with tqdm(total=len(catalogue), desc="Classifying", unit="", disable=None, leave=False) as bar:
+        for start in range(0, len(catalogue), size):
+            rows = range(start, min(start + size, len(catalogue)))
+            yield catalogue.take(rows)
+            bar.update(len(rows))
+
+
+def _content(piece: Catalogue, reads_images: bool) -> str:
+    """A hash of all that a piece's rows depend on, so that changed input is never answered from before."""
+    images = [source_digest(source) for source in piece.images or ()] if reads_images else []
+    return digest(fingerprint(piece), images, list(piece.table.get("K", ())))

@@ -1,0 +1,107 @@
+"""Apply a model to galaxies: one row for each, whatever is wrong with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Ints
+from benchmark.data.catalogue import Catalogue
+from benchmark.data.images import MONOCHROME, ImageKind, ImageSource, read_image
+from benchmark.data.measurements import ImageStep, Measurement, Measurements, measure_once
+from benchmark.data.tables import numeric_column
+from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of
+from benchmark.evaluation.predictions import prediction_table
+from benchmark.methods.novelty import Appearance
+from benchmark.workflows.model import Model
+
+_SAMPLE_SIZE = 24
+_NO_PIXELS = ("unreadable", "wrong_kind")
+
+
+@dataclass(frozen=True)
+class Screening(Appearance):
+    """`Appearance`, with a flag in place of each error."""
+
+    def measure_source(self, source: ImageSource, kind: ImageKind | None) -> Measurement:
+        assert kind is not None
+        try:
+            image = read_image(source, self.min_side)
+            values, flags = self.measure(image.conformed(kind))
+        except (UnreadableImageError, WrongImageKindError) as error:
+            return Measurement(np.full(1, np.nan), (_NO_PIXELS[isinstance(error, WrongImageKindError)],))
+        return Measurement(values, flags + ("grey",) * _lacks_colour(image.kind, kind))
+
+
+def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
+    """The catalogue as the model must read it. Input of another kind than its training data is refused."""
+    kind, table = model.card.kind, catalogue.table
+    columns = model.fits[0].columns_
+    if missing := [name for name in columns if name not in table]:
+        raise UserError(
+            f"This model was trained on a table's {', '.join(columns)}, but the input lacks {some_of(missing)}. "
+            "Give those columns, measured in the same way."
+        )
+    table = table.assign(**{name: numeric_column(table, name, catalogue.origin) for name in columns})
+    if kind is None:
+        return replace(catalogue, table=table)
+    if catalogue.images is None:
+        raise UserError(f"This model needs images ({kind}), but {catalogue.origin} has no 'image' column.")
+
+    found = []
+    for row in np.unique(np.linspace(0, len(catalogue) - 1, _SAMPLE_SIZE).astype(int)):
+        try:
+            image = read_image(catalogue.images[row], min_side=32)
+            found.append(image.kind)
+            if image.conformed(kind) and not _lacks_colour(image.kind, kind):
+                break
+        except (UnreadableImageError, WrongImageKindError):
+            continue
+    else:
+        if found:
+            raise UserError(
+                f"This model was trained on {kind}, but the input is {found[0]}. "
+                "Train on images like these, or name their planes with --band-names."
+            )
+    return replace(catalogue, table=table, kind=kind)
+
+
+def label_galaxies(model: Model, galaxies: Catalogue, workers: int | None = None) -> pd.DataFrame:
+    """`id, label, p_<class>..., flags`, averaged over the model's fits, for galaxies from `fit_for`."""
+    card = model.card
+    flags: list[tuple[str, ...]] = [()] * len(galaxies)
+    if card.kind:
+        screened = measure_once(Screening(), galaxies, workers)
+        unlike = [bool(card.familiar and card.familiar.excludes(traits)) for traits in screened]
+        flags = [
+            names + ("unlike_training",) * odd for names, odd in zip(screened.flags, unlike, strict=True)
+        ]
+    if card.lowest_k is not None and "K" in galaxies.table:
+        small = (galaxies.table["K"] < (card.k_min or card.lowest_k)).tolist()
+        flags = [names + ("low_k",) * low for names, low in zip(flags, small, strict=True)]
+
+    rows = readable_rows(flags)
+    usable = galaxies.take(rows)
+    measured: dict[str, Measurements] = {}
+
+    def measure(step: ImageStep, part: Catalogue) -> Measurements:
+        """Every fold has the same step, so it runs once."""
+        if repr(step) not in measured:
+            measured[repr(step)] = measure_once(step, part, workers)
+        return measured[repr(step)]
+
+    predictions = [fit.predict_among(card.classes, usable, measure) for fit in model.fits]
+    probabilities = np.full((len(galaxies), len(card.classes)), np.nan)
+    probabilities[rows] = np.mean([prediction.probabilities for prediction in predictions], axis=0)
+    for row, names in zip(rows, predictions[0].flags, strict=True):
+        flags[row] = tuple(dict.fromkeys(flags[row] + names))
+    return prediction_table(galaxies.table["id"], card.classes, probabilities, flags)
+
+
+def readable_rows(flags: Sequence[Sequence[str]]) -> Ints:
+    return np.flatnonzero([not set(names) & set(_NO_PIXELS) for names in flags])
+
+
+def _lacks_colour(found: ImageKind, wanted: ImageKind) -> bool:
+    return found.bands == MONOCHROME and wanted.bands != MONOCHROME

@@ -1,0 +1,27 @@
+"""A model as MLflow's `pyfunc`: a table of galaxies in, a table of classes out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark.data.catalogue import catalogue_of
+from benchmark.workflows.labelling import fit_for, label_galaxies
+from benchmark.workflows.model import Model
+
+
+@dataclass(frozen=True)
+class _TableModel:
+    model: Model
+
+    def predict(self, model_input: pd.DataFrame) -> pd.DataFrame:
+        """The input has a catalogue's columns. `id` is optional; paths are relative to the working folder."""
+        ids = model_input["id"] if "id" in model_input else model_input.index
+        table = model_input.assign(id=ids.astype("str")).reset_index(drop=True)
+        card = self.model.card
+        catalogue = catalogue_of(table, Path("the input"), card.band_names, card.stamp_size)
+        return label_galaxies(self.model, fit_for(self.model, catalogue))
+
+
+def _load_pyfunc(path: str) -> _TableModel:
+    return _TableModel(Model.read(Path(path)))

@@ -1,0 +1,3 @@
+name: smote
+size: largest  # every class grows to the largest
+neighbours: 5

@@ -1,0 +1,3 @@
+defaults: [catalog, _self_]
+name: barchi_features
+path: null

@@ -1,0 +1,3 @@
+defaults: [catalog, _self_]
+name: galaxy10_decals
+path: null

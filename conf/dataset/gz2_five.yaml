@@ -1,0 +1,3 @@
+defaults: [catalog, _self_]
+name: gz2_five
+path: null

@@ -1,0 +1,2 @@
+name: cv
+seed: 0

@@ -1,0 +1,2 @@
+name: holdout
+seed: 0

@@ -1,0 +1,1 @@
+name: eleven_class

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn import metrics
+from statsmodels.stats.proportion import proportion_confint
+
+from benchmark.evaluation import scores
+from benchmark.evaluation.predictions import Predictions
+
+
+def predictions(seed, count, shares, skill):
+    random = np.random.default_rng(seed)
+    truth = random.choice(len(shares), count, p=shares)
+    logits = np.round(random.normal(size=(count, len(shares))) + skill * np.eye(len(shares))[truth], 1)
+    return Predictions([f"c{n}" for n in range(len(shares))], truth, softmax(logits, axis=1))
+
+
+@given(st.integers(0, 999), st.sampled_from([(0.8, 0.2), (0.5, 0.3, 0.2)]))
+def test_scores_equal_scikit_learns(seed, shares):
+    run = predictions(seed, 150, shares, 1)
+    truth, predicted = run.truth, run.predicted
+    areas = [metrics.roc_auc_score(truth == n, run.probabilities[:, n]) for n in range(len(shares))]
+    assert scores.auc([run]).value == pytest.approx(np.mean(areas))
+    assert scores.balanced_accuracy([run]).value == pytest.approx(
+        metrics.balanced_accuracy_score(truth, predicted)
+    )
+    low, high = proportion_confint(run.correct.sum(), 150, method="wilson")
+    assert scores.overall_accuracy([run]) == pytest.approx(
+        (metrics.accuracy_score(truth, predicted), low, high)
+    )
+
+    table = scores.class_scores([run])
+    ours = [
+        [s.value for s in table["precision"]],
+        [s.value for s in table["recall"]],
+        table["f1"],
+        table["count"],
+    ]
+    np.testing.assert_allclose(ours, metrics.precision_recall_fscore_support(truth, predicted))
+    weights = 1 / np.bincount(truth)[truth]
+    np.testing.assert_allclose(
+        table["balanced_precision"],
+        metrics.precision_score(truth, predicted, average=None, sample_weight=weights),
+    )
+
+
+@pytest.mark.parametrize("score", [scores.overall_accuracy, scores.balanced_accuracy, scores.auc])
+@pytest.mark.parametrize(
+    ("count", "shares", "skill"), [(120, (0.8, 0.2), 1), (700, (0.85, 0.15), 3), (300, (0.5, 0.4, 0.1), 1.5)]
+)
+def test_intervals_cover_95_per_cent(score, count, shares, skill):
+    true = score([predictions(0, 400_000, shares, skill)]).value
+    intervals = [score([predictions(seed, count, shares, skill)]) for seed in range(1, 801)]
+    assert 0.925 <= np.mean([low <= true <= high for _, low, high in intervals]) <= 0.99
+
+
+@pytest.mark.parametrize("score", [scores.overall_accuracy, scores.balanced_accuracy, scores.auc])
+def test_neither_repeated_seeds_nor_a_perfect_score_fake_certainty(score):
+    run = predictions(0, 100, (0.5, 0.5), 1)
+    assert score([run] * 3) == pytest.approx(score([run]))
+    perfect = score([predictions(0, 100, (0.5, 0.5), 20)])
+    assert perfect.low < 0.99 < perfect.value == perfect.high == 1

@@ -1,0 +1,82 @@
+"""What every method in conf/method must do."""
+
+from importlib.resources import files
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from benchmark.errors import DeclinedError
+from benchmark.methods import storage
+from benchmark.methods.balancing import STRATEGIES
+from benchmark.methods.fitting import build, fit_or_load
+from benchmark.methods.training import blinded
+from benchmark.workflows.config import compose_config
+from benchmark.workflows.dataset import prepare
+
+METHODS = sorted(path.name.removesuffix(".yaml") for path in (files("benchmark.conf") / "method").iterdir())
+TINY = ["budget=tiny", "task=three_class"]
+
+
+def setting(*overrides):
+    config = compose_config(overrides)
+    dataset = prepare(config)
+    return (
+        config["method"],
+        next(dataset.trainings(config)),
+        blinded(dataset.galaxies.take(~dataset.folds[0].train)),
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_fits_repeat_survive_storage_and_treat_galaxies_alone(method, tmp_path):
+    spec, training, galaxies = setting(*TINY, f"method={method}")
+    fitted, path = fit_or_load(spec, training)
+    probabilities = fitted.predict(galaxies).probabilities
+    assert probabilities.shape == (len(galaxies), 3)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+    again = build(spec)
+    again.fit(training, tmp_path)
+    np.testing.assert_array_equal(again.predict(galaxies).probabilities, probabilities)
+    loaded = storage.load(path)
+    np.testing.assert_allclose(
+        loaded.predict(galaxies.take([3])).probabilities, probabilities[[3]], atol=1e-5
+    )
+    assert list(loaded.diagnostics()) == list(fitted.diagnostics())
+
+
+@pytest.mark.parametrize("balance", STRATEGIES[1:])
+@pytest.mark.parametrize("method", METHODS)
+def test_every_balance_reaches_the_fit(method, balance):
+    def probabilities(balance):
+        spec, training, galaxies = setting(*TINY, f"method={method}", f"balance={balance}")
+        return fit_or_load(spec, training)[0].predict(galaxies).probabilities
+
+    assert not np.allclose(probabilities(balance), probabilities("none"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_few_labels_and_odd_images_are_no_obstacle(method, galaxies, as_dataset, tmp_path):
+    for row, (mode, size) in enumerate([("L", (64, 64)), ("RGBA", (90, 50)), ("RGB", (9, 9))] * 10):
+        PIL.Image.open(galaxies["image"][row]).convert(mode).resize(size).save(tmp_path / f"{row}.png")
+        galaxies.loc[row, "image"] = f"{row}.png"
+    PIL.Image.new("RGB", (64, 64)).save(tmp_path / "0.png")
+    spec, training, _ = setting(
+        *as_dataset(galaxies[:70]), "task=two_class", f"method={method}", "max_train=4", "seed=1"
+    )
+    assert len(training.validation.labels) <= 1
+    assert np.isfinite(fit_or_load(spec, training)[0].predict(training.train.galaxies).probabilities).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_without_images_a_method_uses_the_metrics_or_declines(method, galaxies, as_dataset):
+    metrics = {name: np.random.default_rng(0).random(len(galaxies)) for name in ("C", "A", "S", "G2", "H")}
+    spec, training, _ = setting(
+        *as_dataset(galaxies.drop(columns="image").assign(**metrics)), *TINY, f"method={method}"
+    )
+    if method == "majority" or method.startswith("cymorph"):
+        assert fit_or_load(spec, training)[0].bands_ == []
+    else:
+        with pytest.raises(DeclinedError):
+            fit_or_load(spec, training)
