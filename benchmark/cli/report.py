@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against", action="append", default=[], metavar="COLUMN", help="plot accuracy against it"
     )
-    parser.add_argument("--no-gallery", action="store_true", help="leave the galaxies' images and ids out")
+    parser.add_argument("--no-gallery", action="store_true", help="show no galaxy's image")
 
 
 def main(arguments: argparse.Namespace) -> None:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from benchmark.arrays import Floats, Ints
 from benchmark.evaluation.predictions import Predictions
 
 _Z = 1.959964
+_IMAGINED_ERROR = 0.05  # the share of the other classes that outranks that galaxy; set by simulated coverage
 
 
 class Score(NamedTuple):
@@ -83,11 +83,12 @@ def auc(seeds: Sequence[Predictions]) -> Score:
             influence[~member] += (below - above.mean()) / (len(truth) - count)
     terms = len(seeds) * len(classes)
     area = min(area / terms, 1.0)
-    deviation = np.sqrt(np.sum((influence / terms) ** 2))
-    if deviation < 1e-9:  # a perfect ranking has no variance, but is no more certain than a perfect recall
+    variance = np.sum((influence / terms) ** 2)
+    if variance < 1e-18:  # a perfect ranking has no variance, but is no more certain than a perfect recall
         return wilson(area, counts.min())
-    low, high = expit(logit(area) + np.array([-_Z, _Z]) * deviation / (area * (1 - area)))
-    return Score(float(area), float(low), float(high))
+    # Near 1, a few badly ranked galaxies make the variance, and a sample may lack them: imagine one more.
+    variance += (_IMAGINED_ERROR / (len(classes) - 1) / counts.min()) ** 2
+    return wilson(area, area * (1 - area) / variance)
 
 
 def class_scores(seeds: Sequence[Predictions]) -> pd.DataFrame:

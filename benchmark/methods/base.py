@@ -86,7 +86,7 @@ class FitContext:
 class Classifier(ABC):
     @abstractmethod
     def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
-        """Learn from `train`, balanced by `context.balance`. `validation` only stops, selects or calibrates."""
+        """Learn from `train`, under `context.balance`. `validation` only stops, selects or calibrates."""
 
     @abstractmethod
     def predict_proba(self, features: Features) -> Floats:

@@ -29,7 +29,7 @@ def markdown(blocks: Iterable[str | Table]) -> str:
 
 
 def latex(tables: Iterable[Table]) -> str:
-    """A document that compiles as it is; each `table` can be pasted into a paper that loads its two packages."""
+    """A whole document; each `table` can be pasted into a paper that loads the same two packages."""
     lines = [r"\documentclass{article}", r"\usepackage{booktabs,graphicx}", r"\begin{document}"]
     for table in tables:
         cells = [
@@ -41,7 +41,8 @@ def latex(tables: Iterable[Table]) -> str:
                 "",
                 r"\begin{table}[!ht]\centering",
                 rf"\caption{{{_latex_text(table.caption)}{' Continued.' if start else ''}}}",
-                rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{\begin{{tabular}}{{{'l' * len(cells[0])}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\begin{{tabular}}{{{'l' * len(cells[0])}}}",
                 r"\toprule",
                 " & ".join(_latex_text(str(name)) for name in table.frame.columns) + r" \\",
                 r"\midrule",

@@ -80,7 +80,7 @@ def published_table(study: Study) -> Table | None:
         if "max_train" not in entry.settings
         if (paper := published_result(study.dataset, study.task, comparison.k_min, entry.method))
     ]
-    caption = f"{study.title}: beside the published figures (%). Theirs is a different sample, tested on a tenth of it."
+    caption = f"{study.title}: beside the published figures (%), which are for a different sample."
     return Table(caption, pd.DataFrame(rows)) if rows else None
 
 

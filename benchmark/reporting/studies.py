@@ -104,7 +104,7 @@ class Study:
 
 
 def current_runs(newest_first: Iterable[StoredRun]) -> list[StoredRun]:
-    """One run for each cell, oldest first: the newest finished one, unless none has finished since it failed."""
+    """Each cell's newest finished run, and any failure since; oldest first."""
     current: dict[tuple[str, str], StoredRun] = {}
     settled = set()
     for run in newest_first:

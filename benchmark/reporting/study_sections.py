@@ -92,7 +92,7 @@ class StudyReport:
                 "roc",
                 "ROC and precision-recall curves, one class against the rest.",
             )
-        caption = "The probability given to the true class, and reliability: a calibrated method follows the diagonal."
+        caption = "The true class's probability, and reliability: a calibrated method follows the diagonal."
         yield self._save(curves.probability_quality(entries), "probabilities", caption)
         for name in self.columns:
             if name in comparison.galaxies and comparison.galaxies[name].nunique() > 1:

@@ -93,7 +93,7 @@ def accuracy_against_labels(comparison: Comparison) -> Figure:
 
 
 def imbalance_study(study: Study, name: str) -> Figure:
-    """Barchi et al.'s Figure 5 for one method: a panel for each balance, with every class's scores against K."""
+    """Barchi et al.'s Figure 5 for one method: under each balance, every class's scores against K."""
     by_balance = defaultdict(list)
     for comparison in study.comparisons:
         for entry in comparison.entries:

@@ -31,11 +31,13 @@ class Verdict:
         tied = [entry for entry, p in zip(rest, self.p_values[1:], strict=True) if p >= SIGNIFICANCE]
         text = (
             f"{self.study.title}, {comparison.name}: {best.name} scores {'highest, ' if rest else ''}"
-            f"{best.oa.value:.1%} ({best.oa.low:.1%} to {best.oa.high:.1%}) on {comparison.n_test:,} galaxies, "
-            f"where the majority class gives {majority_share(comparison.first.truth):.1%}. It fits in {_cost(best)}."
+            f"{best.oa.value:.1%} ({best.oa.low:.1%} to {best.oa.high:.1%}) on {comparison.n_test:,} "
+            f"galaxies, where the majority class gives {majority_share(comparison.first.truth):.1%}. "
+            f"It fits in {_cost(best)}."
         )
         if tied:
-            return f"{text} Statistically tied with it: {some_of(f'{entry.name} in {_cost(entry)}' for entry in tied)}."
+            listed = some_of(f"{entry.name} (fits in {_cost(entry)})" for entry in tied)
+            return f"{text} Statistically tied with it: {listed}."
         return f"{text} Every other method is significantly worse." if rest else text
 
     def table(self) -> Table:
@@ -43,6 +45,7 @@ class Verdict:
         for entry, p in zip(ranked, self.p_values, strict=True):
             by_seed = [run.correct.mean() for run in entry.seeds]
             spread = f" ({per_cent(min(by_seed))} to {per_cent(max(by_seed))})" if len(by_seed) > 1 else ""
+            milliseconds = 1000 * entry.mean("predict_seconds") / self.comparison.n_test
             is_best = entry is ranked[0]
             rows.append(
                 {
@@ -55,13 +58,13 @@ class Verdict:
                     "p": "" if is_best else f"{p:.2g}" if p >= 0.001 else "< 0.001",
                     "verdict": "best" if is_best else "tied" if p >= SIGNIFICANCE else "worse",
                     "fit": _cost(entry),
-                    "predict (ms each)": f"{1000 * entry.mean('predict_seconds') / self.comparison.n_test:.2g}",
+                    "predict (ms each)": f"{milliseconds:.3f}",
                     "flagged": round(entry.mean("n_flagged")),
                 }
             )
         caption = (
-            f"{self.study.title}, {self.comparison.name}: paired comparison on {self.comparison.n_test:,} galaxies (%). "
-            "Differences have paired-bootstrap 95% intervals; p is McNemar's, Holm-corrected over all pairs."
+            f"{self.study.title}, {self.comparison.name}: paired comparison (%). "
+            "Differences have bootstrap 95% intervals; p is McNemar's, Holm-corrected over all pairs."
         )
         return Table(caption, pd.DataFrame(rows), frozenset({(0, 0), (0, 1)}))
 

@@ -18,7 +18,7 @@ _ORDINALS = {1: "1st", 2: "2nd", 3: "3rd"}
 
 
 class BarchiCatalogue:
-    """Runs of one method and task at several K cuts share columns: a galaxy gets the highest cut that it passes."""
+    """One method's runs at several K cuts share columns: a galaxy gets the highest cut that it passes."""
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._models = models

@@ -46,7 +46,7 @@ def cell_name(config: Config) -> str:
 
 
 def run_cell(config: Config) -> tuple[StoredRun, bool]:
-    """The cell's finished run, and whether it had been finished before. A failure is recorded, then raised."""
+    """The cell's finished run, and whether it was there already. A failure is recorded, then raised."""
     store, experiment = Store(), str(config["experiment_name"])
     settings = {key: config[key] for key in _SETTINGS}
     params = {key.removesuffix(".name"): value for key, value in flattened(settings).items()}

@@ -40,7 +40,7 @@ def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
     columns = model.fits[0].columns_
     if missing := [name for name in columns if name not in table]:
         raise UserError(
-            f"This model was trained on a table's {', '.join(columns)}, but the input lacks {some_of(missing)}. "
+            f"This model reads the columns {', '.join(columns)}, but the input lacks {some_of(missing)}. "
             "Give those columns, measured in the same way."
         )
     table = table.assign(**{name: numeric_column(table, name, catalogue.origin) for name in columns})

@@ -16,7 +16,7 @@ class _TableModel:
 
     def predict(self, model_input: pd.DataFrame) -> pd.DataFrame:
         """The input has a catalogue's columns. `id` is optional; paths are relative to the working folder."""
-        ids = model_input["id"] if "id" in model_input else model_input.index
+        ids = model_input.get("id", model_input.index)
         table = model_input.assign(id=ids.astype("str")).reset_index(drop=True)
         card = self.model.card
         catalogue = catalogue_of(table, Path("the input"), card.band_names, card.stamp_size)

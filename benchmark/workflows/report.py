@@ -33,8 +33,8 @@ def report(
 ) -> Report:
     """Write `index.html`, `tables.md`, `tables.tex`, `results.csv` and `figures/` in the folder `output`.
 
-    `against` names catalogue columns to plot accuracy against, besides K. Without `gallery`, no galaxy's image
-    or id is in any file.
+    `against` names catalogue columns to plot accuracy against, besides K. Without `gallery`, the page shows
+    no galaxy's image.
     """
     folder = Path(output)
     runs = current_runs(Store().runs(experiment))

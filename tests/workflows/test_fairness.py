@@ -19,8 +19,8 @@ from benchmark.workflows.config import compose_config
 from benchmark.workflows.dataset import prepare
 
 METHODS = [
-    "majority", "colour_only", "cymorph_dt", "cymorph_svm", "cymorph_mlp", "morphometry_plus", "graph_clustering",
-    "googlenet", "morphnet", "timm", "ensemble",
+    "majority", "colour_only", "cymorph_dt", "cymorph_svm", "cymorph_mlp", "morphometry_plus",
+    "graph_clustering", "googlenet", "morphnet", "timm", "ensemble",
 ]  # fmt: skip
 
 

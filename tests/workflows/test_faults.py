@@ -1,0 +1,57 @@
+"""Sweeps under real faults, in processes of their own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from benchmark.tracking.store import Store
+
+SWEEP = [sys.executable, "-m", "benchmark", "run", "-m", "budget=tiny", "method=majority"]
+
+
+def outcomes(experiment):
+    return sorted((run.params["seed"], run.outcome) for run in Store().runs(experiment))
+
+
+def test_sweeps_that_start_together_on_an_empty_store_run_each_cell_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("MORPHBENCH_HOME", str(tmp_path / "a home"))
+    launchers = ([], [], ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"])
+    sweeps = [subprocess.Popen([*SWEEP, "seed=0,1,2", *launcher], cwd=tmp_path) for launcher in launchers]
+    assert [sweep.wait(300) for sweep in sweeps] == [0, 0, 0]
+    assert outcomes("default") == [(seed, "finished") for seed in "012"]
+    assert [path.name for path in tmp_path.iterdir()] == ["a home"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda stop: stop.name)
+def test_a_stopped_sweep_loses_nothing_and_leaves_nothing_running(stop, tmp_path):
+    (tmp_path / "stalling.py").write_text(
+        "import os, pathlib, time\n"
+        "from benchmark.methods.majority import Majority\n"
+        "class Stalling(Majority):\n"
+        "    def fit(self, train, validation, context):\n"
+        "        if context.seed == 1 and not os.path.exists('stalled'):\n"
+        "            pathlib.Path('stalled').touch()\n"
+        "            time.sleep(300)\n"
+        "        super().fit(train, validation, context)\n"
+        f"CASE = '{stop.name}'\n"
+    )
+    command = [
+        *SWEEP,
+        "seed=0,1",
+        f"experiment_name={stop.name}",
+        "method.classifier._target_=stalling.Stalling",
+    ]
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as sweep:
+        while not (tmp_path / "stalled").exists() and sweep.poll() is None:
+            time.sleep(0.1)
+        assert outcomes(stop.name) == [("0", "finished"), ("1", "running")]
+        os.kill(sweep.pid, stop)
+    assert outcomes(stop.name) == [("0", "finished"), ("1", "interrupted")]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert outcomes(stop.name) == [("0", "finished"), ("1", "finished"), ("1", "interrupted")]
