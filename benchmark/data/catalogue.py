@@ -38,7 +38,7 @@ class Catalogue:
     def take(self, rows: Array | range) -> "Catalogue":
         """The galaxies at these row numbers, or where this mask is true."""
         numbers = np.arange(len(self))[np.asarray(rows)] if len(rows) else np.arange(0)
-        images = None if self.images is None else [self.images[number] for number in numbers]
+        images = None if self.images is None else [self.images[number] for number in numbers.tolist()]
         return replace(self, table=self.table.iloc[numbers].reset_index(drop=True), images=images)
 
     def resolve(self, relative: str) -> Path:

@@ -13,7 +13,7 @@ from benchmark.data.catalogue import Catalogue
 from benchmark.data.digests import source_digest
 from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource, read_image
 from benchmark.data.measurements import ImageStep, Measurement, measure_galaxies
-from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of
+from benchmark.errors import UnreadableImageError, UserError, some_of
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def inspect_images(catalogue: Catalogue, bands: Sequence[str] | None = None) -> 
     kinds = [entry and ImageKind(tuple(entry[0]), entry[1], entry[2]) for entry in found]
     counts = Counter(kind for kind in kinds if kind)
     common = _common_kind(counts, bands) if counts else None
-    usable = {kind for kind in counts if common and _fits_in(kind, common)}
+    usable = {kind for kind in counts if common and kind.offers(common)}
     hashes = [entry[3] if kind in usable else None for entry, kind in zip(found, kinds, strict=True)]
     return replace(catalogue, table=table.assign(pixel_hash=pd.Series(hashes, dtype="str")), kind=common)
 
@@ -76,14 +76,6 @@ def _common_kind(counts: Counter[ImageKind], bands: Sequence[str] | None) -> Ima
     scales = [kind.pixel_scale for kind in counts if kind.pixel_scale]
     uniform = scales and max(scales) < 1.05 * min(scales)
     return replace(common, pixel_scale=min(scales)) if uniform else common
-
-
-def _fits_in(kind: ImageKind, common: ImageKind) -> bool:
-    try:
-        Image(np.empty((len(kind.bands), 0, 0), np.float32), kind).conformed(common)
-    except WrongImageKindError:
-        return False
-    return True
 
 
 def _as_json(value: object) -> Measurement:

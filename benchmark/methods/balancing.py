@@ -29,8 +29,8 @@ class Plan:
 
     def examples(self, fetch: Callable[[Ints], Array], chosen: Ints | slice = slice(None)) -> Floats:
         """Build the `chosen` examples from `fetch(rows)`. Always floats: mixing bytes would wrap around."""
-        built = fetch(self.row[chosen])
-        built = built.astype(np.result_type(built, np.float32))
+        rows = fetch(self.row[chosen])
+        built: Array = rows.astype(np.result_type(rows, np.float32))
         mix = self.mix[chosen].astype(built.dtype)
         if (mixed := mix > 0).any():
             fraction = mix[mixed].reshape(-1, *[1] * (built.ndim - 1))

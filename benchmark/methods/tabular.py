@@ -81,7 +81,8 @@ class Tabular(Classifier):
         on_validation = len(labels) > self.tuning_rows and len(set(validation.labels)) == context.n_classes
 
         candidates = list(ParameterGrid(dict(self.grid)))
-        best, scores, truth = candidates[0], np.zeros((0, context.n_classes)), labels[:0]
+        scores: Floats = np.zeros((0, context.n_classes))
+        best, truth = candidates[0], labels[:0]
         if len(candidates) > 1 or (calibrate and not on_validation):
             with threadpool_limits(1):
                 best, scores, truth = self._tune(candidates, features, train, context)

@@ -128,5 +128,5 @@ def _plot_scores(axes: Axes, series: _Series, x_label: str) -> None:
         x, scores = zip(*sorted(points), strict=True)
         value, low, high = 100 * np.array(scores).T
         style = {"marker": "o", "markersize": 4, "elinewidth": 0.8, **line_style(number)}
-        axes.errorbar(x, value, (value - low, high - value), label=plain(name), **style)  # type: ignore[arg-type]
+        axes.errorbar(x, value, (value - low, high - value), label=plain(name), **style)
     axes.set(xlabel=x_label, ylabel="overall accuracy (%)")

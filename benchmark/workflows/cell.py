@@ -187,7 +187,9 @@ def _card(run_id: str, config: Config, dataset: Dataset, fits: list[Predictor]) 
     if reads_images := bool(fits[0].bands_):
         familiar = Familiar.of(measure_galaxies(Appearance(), galaxies.take(dataset.folds[0].train)))
     lowest_k = float(galaxies.table["K"].min()) if "K" in galaxies.table else np.nan
-    named = galaxies.images[0].bands if galaxies.images else None
+    # Names for one file's planes carry over to new input. A file for each band is named by its column.
+    first = galaxies.images[0] if galaxies.images else None
+    named = first.bands if first and len(first.paths) == 1 else None
     return ModelCard(
         run_id=run_id,
         dataset=settings["name"],

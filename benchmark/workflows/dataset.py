@@ -201,7 +201,7 @@ def _check_numbers(config: Config) -> None:
         "dataset.stamp_size": (config["dataset"]["stamp_size"] or 0, int),
     }
     for key, (value, kind) in wanted.items():
-        if not isinstance(value, kind) or not 0 <= value < 2**32:  # type: ignore[arg-type]
+        if not isinstance(value, kind) or not 0 <= value < 2**32:
             raise UserError(
                 f"{key}={value} is not valid. Give a {'whole ' if kind is int else ''}number, 0 or more."
             )

@@ -1,6 +1,7 @@
 """Apply a model to galaxies: one row for each, whatever is wrong with it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from benchmark.evaluation.predictions import prediction_table
 from benchmark.methods.novelty import Appearance
 from benchmark.workflows.model import Model
 
-_SAMPLE_SIZE = 24
+_SAMPLE_SIZE = 12
 _NO_PIXELS = ("unreadable", "wrong_kind")
 
 
@@ -49,22 +50,18 @@ def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
     if catalogue.images is None:
         raise UserError(f"This model needs images ({kind}), but {catalogue.origin} has no 'image' column.")
 
-    found = []
-    for row in np.unique(np.linspace(0, len(catalogue) - 1, _SAMPLE_SIZE).astype(int)):
-        try:
-            image = read_image(catalogue.images[row], min_side=32)
-            found.append(image.kind)
-            if image.conformed(kind) and not _lacks_colour(image.kind, kind):
-                break
-        except (UnreadableImageError, WrongImageKindError):
-            continue
-    else:
-        if found:
-            raise UserError(
-                f"This model was trained on {kind}, but the input is {found[0]}. "
-                "Train on images like these, or name their planes with --band-names."
-            )
-    return replace(catalogue, table=table, kind=kind)
+    sources = catalogue.images
+    found = _sampled_kinds(sources)
+    names = tuple(model.card.band_names or ())
+    if names and sources[0].bands is None and any(len(each.bands) == len(names) for each in found):
+        sources = [replace(source, bands=names) for source in sources]
+        found = _sampled_kinds(sources)
+    if found and not any(each.offers(kind) and not _lacks_colour(each, kind) for each in found):
+        raise UserError(
+            f"This model was trained on {kind}, but the input is {found[0]}. "
+            "Train on images like these, or name their planes with --band-names."
+        )
+    return replace(catalogue, table=table, images=sources, kind=kind)
 
 
 def label_galaxies(model: Model, galaxies: Catalogue, workers: int | None = None) -> pd.DataFrame:
@@ -101,6 +98,14 @@ def label_galaxies(model: Model, galaxies: Catalogue, workers: int | None = None
 
 def readable_rows(flags: Sequence[Sequence[str]]) -> Ints:
     return np.flatnonzero([not set(names) & set(_NO_PIXELS) for names in flags])
+
+
+def _sampled_kinds(sources: Sequence[ImageSource]) -> list[ImageKind]:
+    kinds = []
+    for row in np.unique(np.linspace(0, len(sources) - 1, _SAMPLE_SIZE).astype(int)).tolist():
+        with suppress(UnreadableImageError):
+            kinds.append(read_image(sources[row], min_side=32).kind)
+    return kinds
 
 
 def _lacks_colour(found: ImageKind, wanted: ImageKind) -> bool:

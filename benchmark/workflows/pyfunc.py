@@ -18,8 +18,7 @@ class _TableModel:
         """The input has a catalogue's columns. `id` is optional; paths are relative to the working folder."""
         ids = model_input.get("id", model_input.index)
         table = model_input.assign(id=ids.astype("str")).reset_index(drop=True)
-        card = self.model.card
-        catalogue = catalogue_of(table, Path("the input"), card.band_names, card.stamp_size)
+        catalogue = catalogue_of(table, Path("the input"), stamp_size=self.model.card.stamp_size)
         return label_galaxies(self.model, fit_for(self.model, catalogue))
 
 

@@ -97,7 +97,7 @@ def _run_job(job_config: DictConfig, outcomes: Path) -> None:
             log.exception("%s:", name)
     if "reason" in outcome and job.mode == RunMode.MULTIRUN:
         log.warning("%s %s: %s", name, outcome["outcome"], outcome["reason"])
-    with replacing(outcomes / f"{job.job.get('num', 0):07d}-{uuid.uuid4().hex}.json") as draft:
+    with replacing(outcomes / f"{getattr(job.job, 'num', 0):07d}-{uuid.uuid4().hex}.json") as draft:
         draft.write_text(json.dumps({"cell": name, **outcome}))
 
 

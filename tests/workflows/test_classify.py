@@ -16,7 +16,10 @@ from benchmark.imaging.stretch import asinh_stretch, to_rgb
 from benchmark.tracking.store import Store
 from benchmark.workflows import classify as classify_module
 
-METHODS = "majority,colour_only,cymorph_dt,cymorph_svm,cymorph_mlp,morphometry_plus,graph_clustering,googlenet,morphnet,timm,ensemble"
+METHODS = (
+    "majority,colour_only,cymorph_dt,cymorph_svm,cymorph_mlp,morphometry_plus,graph_clustering,"
+    "googlenet,morphnet,timm,ensemble"
+)
 P = ["p_elliptical", "p_spiral"]
 
 
@@ -85,7 +88,7 @@ def test_odd_objects_get_flagged_rows(runs, galaxies, tmp_path):
     fits.writeto(tmp_path / "flux.fits", noise)
     good = galaxies.sort_values("K")["image"].iloc[100]
     images = ["blank.png", "star.png", "broken.png", "gone.png", None, "flux.fits", good, good]
-    pd.DataFrame({"id": list("abcdefg") + ["=h"], "image": images, "K": [9] * 6 + [0.1, 9]}).to_csv(
+    pd.DataFrame({"id": list("abcdefgh"), "image": images, "K": [9] * 6 + [0.1, 9]}).to_csv(
         tmp_path / "in.csv", index=False
     )
     table = classified(tmp_path / "in.csv", runs["morphnet"], tmp_path)
@@ -128,10 +131,10 @@ def test_fits_stamps_train_a_model_that_classifies_positions_on_a_frame(as_datas
     fits.writeto(tmp_path / "frame.fits", np.concatenate(stamps[:3], axis=2), wcs.to_header())
     ra, dec = wcs.all_pix2world([32, 97, 162], [32] * 3, 0)
     table[:3].assign(image="frame.fits", ra=ra, dec=dec).to_csv(tmp_path / "positions.csv", index=False)
-    on_frame = classified(tmp_path / "positions.csv", run_id, tmp_path, stamp_size=65, band_names="gri")
+    on_frame = classified(tmp_path / "positions.csv", run_id, tmp_path, stamp_size=65)
     np.testing.assert_allclose(
         on_frame[P],
-        classified(tmp_path / "catalog.csv", run_id, tmp_path, band_names="gri")[P][:3],
+        classified(tmp_path / "catalog.csv", run_id, tmp_path)[P][:3],
         atol=1e-5,
     )
 

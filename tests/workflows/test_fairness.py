@@ -136,7 +136,7 @@ def test_5_labels_and_balancing_only_name_the_clusters(tmp_path):
         return method.classifier
 
     first, second = partition(), partition("balance=undersample")
-    np.testing.assert_array_equal(first.CENTRES, second.CENTRES)
+    np.testing.assert_array_equal(first.centres_, second.centres_)
 
 
 @pytest.mark.parametrize("method", ["cymorph_svm", "graph_clustering", "morphometry_plus", "morphnet"])

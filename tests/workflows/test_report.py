@@ -52,7 +52,10 @@ def test_only_seeds_are_averaged_and_only_the_same_galaxies_are_ranked(written):
 
 def test_every_cell_has_a_row_and_unfinished_ones_their_reason(written):
     results = pd.read_csv(written.page.with_name("results.csv"))
-    promised = "run_id dataset task method k_min balance seed n_test oa balanced_accuracy auc fit_seconds predict_seconds"
+    promised = (
+        "run_id dataset task method k_min balance seed n_test oa balanced_accuracy auc "
+        "fit_seconds predict_seconds"
+    )
     assert list(results)[:13] == promised.split()
     assert results["outcome"].value_counts().to_dict() == {"finished": 9, "failed": 2, "declined": 1}
     assert results["oa"].dropna().between(0, 1).all()
