@@ -51,6 +51,13 @@ class ImageKind:
         scale = f' at {self.pixel_scale:.3g}"/px' if self.pixel_scale else ""
         return f"{'JPEG/PNG' if self.display else 'FITS'} in bands {','.join(self.bands)}{scale}"
 
+    def offers(self, wanted: "ImageKind") -> bool:
+        """Can such an image serve as `wanted`? A grey picture stands for every band."""
+        grey = self.display and self.bands == MONOCHROME
+        scale = self.pixel_scale / wanted.pixel_scale if self.pixel_scale and wanted.pixel_scale else 1
+        has_bands = grey or set(wanted.bands) <= set(self.bands)
+        return self.display == wanted.display and has_bands and abs(scale - 1) <= _SCALE_TOLERANCE
+
     @property
     def main_band(self) -> int:
         """The plane for single-band work: r, or else the middle band."""
@@ -73,19 +80,13 @@ class Image:
         return plane
 
     def conformed(self, kind: ImageKind) -> "Image":
-        """This image in the bands of `kind`. A grey picture stands for every band."""
+        """This image in the bands of `kind`."""
         own = self.kind
-        grey = own.display and own.bands == MONOCHROME
-        scales_differ = (
-            own.pixel_scale
-            and kind.pixel_scale
-            and abs(own.pixel_scale / kind.pixel_scale - 1) > _SCALE_TOLERANCE
-        )
-        if own.display != kind.display or scales_differ or not (grey or set(kind.bands) <= set(own.bands)):
+        if not own.offers(kind):
             raise WrongImageKindError(f"is {own}, not {kind}")
         if own.bands == kind.bands:
             return self
-        planes = [0 if grey else own.bands.index(band) for band in kind.bands]
+        planes = [0 if own.bands == MONOCHROME else own.bands.index(band) for band in kind.bands]
         return Image(self.pixels[planes], replace(own, bands=kind.bands))
 
 
