@@ -1,0 +1,144 @@
+"""Martin et al.'s graph clustering as a method. Labels do nothing but name the finished clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_mutual_info_score
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
+
+from benchmark.arrays import Floats, Ints
+from benchmark.clustering.grouping import Counts, Weighting, count_types, fit_centres, nearest_centre
+from benchmark.clustering.vocabulary import TypeFinder, Vocabulary, VocabularySettings
+from benchmark.data.measurements import Measurements
+from benchmark.errors import DeclinedError, UserError
+from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
+from benchmark.methods.galaxy_patches import GalaxyPatches
+
+_ZONES, _ZONE_WIDTH = 6, 0.4  # along each axis; in rms major radii
+_GALAXIES_PER_CLUSTER = 8
+_NEIGHBOURS = 5
+
+
+@dataclass
+class PatchHistograms(Representation):
+    """The TF-IDF histogram of a galaxy's patch types.
+
+    `components` keeps that many principal components of it. `layout` is the weight of a second histogram, of
+    where the patches lie: their spectra alone say little about a galaxy's elongation.
+    """
+
+    patches: GalaxyPatches
+    vocabulary: VocabularySettings
+    pearson: bool = False
+    components: int = 0
+    layout: float = 0.0
+
+    def step(self) -> GalaxyPatches:
+        return self.patches
+
+    def fit(self, measured: Measurements, seed: int) -> None:
+        random, total = np.random.default_rng(seed), sum(map(len, measured))
+        if total == 0:
+            raise DeclinedError("no training image shows a galaxy above the noise")
+        share = self.vocabulary.patches_wanted / total
+        sample = np.concatenate(
+            [rows[random.random(len(rows)) < share, :-2] for rows in measured], dtype=np.float32
+        )
+        self.vocabulary_ = Vocabulary.fit(
+            sample, sample.shape[1] // self.patches.rings, self.vocabulary, seed
+        )
+        counts = self._counts(measured)
+        self.weighting_ = Weighting.fit(counts, self.pearson)
+        if self.components:
+            pca = PCA(min(self.components, *counts.shape), random_state=seed).fit(
+                self.weighting_.vectors(counts)
+            )
+            # Half-way to whitening: the first components, mostly brightness and colour, no longer rule.
+            self.mean_, self.axes_ = pca.mean_, pca.components_.T / (pca.explained_variance_ + 1e-6) ** 0.25
+
+    def transform(self, measured: Measurements) -> Floats:
+        vectors = self.weighting_.vectors(self._counts(measured))
+        if self.components:
+            vectors = normalize((vectors - self.mean_) @ self.axes_.astype(float))
+        if self.layout:
+            vectors = np.hstack(
+                [vectors, self.layout * np.array([_layout(rows[:, -2:]) for rows in measured])]
+            )
+        return vectors.astype(np.float32)
+
+    def _counts(self, measured: Measurements) -> Counts:
+        finder = TypeFinder(self.vocabulary_)
+        types = np.concatenate([finder.types(rows[:, :-2]) for rows in measured])
+        owner = np.repeat(np.arange(len(measured)), [len(rows) for rows in measured])
+        return count_types(owner, types, len(measured), self.vocabulary_.n_types)
+
+
+def _layout(places: Floats) -> Floats:
+    along, across = np.minimum(places.astype(float) / _ZONE_WIDTH, _ZONES - 1).astype(int).T
+    return np.sqrt(np.bincount(along * _ZONES + across, minlength=_ZONES**2) / max(len(places), 1))
+
+
+@dataclass
+class NamedClusters(Classifier):
+    """k-means; a galaxy gets the class shares of its cluster, averaged over `restarts` clusterings.
+
+    The labelled galaxies nearest a centre add one vote between them, which names a cluster that has none.
+    """
+
+    clusters: int = 160
+    restarts: int = 1
+
+    def __post_init__(self) -> None:
+        if min(self.clusters, self.restarts) < 1:
+            raise UserError("Graph clustering needs clusters >= 1 and restarts >= 1. Raise them.")
+
+    def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
+        everyone = (
+            train.features if train.unlabelled is None else np.vstack([train.features, train.unlabelled])
+        )
+        k = min(self.clusters, max(len(everyone) // _GALAXIES_PER_CLUSTER, 2))
+        seeds = np.random.SeedSequence(context.seed).generate_state(self.restarts)
+        self.centres_ = [fit_centres(everyone, k, int(seed)) for seed in seeds]
+
+        plan = context.balance.plan(train.labels, context.seed, lambda: train.features)
+        weights = plan.row_weights(len(train.labels))
+        voters = weights > 0
+        ballots = (
+            np.eye(context.n_classes)[train.labels[voters]] * weights[voters, None] / weights[voters].mean()
+        )
+        self.shares_ = [_class_shares(centres, train.features[voters], ballots) for centres in self.centres_]
+        self.quality_ = [
+            _quality(part, nearest_centre(sample.features, self.centres_[0]), sample.labels)
+            for part, sample in (("train", train), ("validation", validation))
+            if len(sample.labels)
+        ]
+
+    def predict_proba(self, features: Floats) -> Floats:
+        pairs = zip(self.centres_, self.shares_, strict=True)
+        mean: Floats = np.mean(
+            [shares[nearest_centre(features, centres)] for centres, shares in pairs], axis=0
+        )
+        return mean
+
+    def diagnostics(self) -> Diagnostics:
+        columns = ["part", "galaxies", "clusters", "purity", "adjusted_mutual_information"]
+        return {"cluster_quality": pd.DataFrame(self.quality_, columns=columns)}
+
+
+def _class_shares(centres: Floats, features: Floats, ballots: Floats) -> Floats:
+    search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(features))).fit(features)
+    nearest = search.kneighbors(centres, return_distance=False)
+    votes: Floats = np.einsum("cnk,n->ck", ballots[nearest], 1 / np.arange(1, nearest.shape[1] + 1))
+    votes /= votes.sum(axis=1, keepdims=True)
+    np.add.at(votes, nearest_centre(features, centres), ballots)
+    votes /= votes.sum(axis=1, keepdims=True)
+    return votes
+
+
+def _quality(part: str, clusters: Ints, labels: Ints) -> tuple[str, int, int, float, float]:
+    table = pd.crosstab(clusters, labels)
+    purity = float(table.max(axis=1).sum() / len(labels))
+    return part, len(labels), len(table), purity, float(adjusted_mutual_info_score(labels, clusters))
