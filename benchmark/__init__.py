@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _MODULE_OF = {
     "UserError": "errors",
+    "Shards": "data.shards",
     "run": "workflows.run",
     "report": "workflows.report",
     "ui": "tracking.server",

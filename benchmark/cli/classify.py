@@ -1,10 +1,11 @@
 import argparse
 
-from benchmark.cli.options import add_input_options, input_options
+from benchmark.cli.options import add_input_options, add_shard_options, input_options, shards_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
+    add_shard_options(parser)
     parser.add_argument(
         "--model",
         action="append",
@@ -18,5 +19,10 @@ def main(arguments: argparse.Namespace) -> None:
     from benchmark.workflows.classify import classify
 
     classify(
-        arguments.inputs, arguments.model, arguments.output, fold=arguments.fold, **input_options(arguments)
+        arguments.inputs,
+        arguments.model,
+        arguments.output,
+        fold=arguments.fold,
+        shards=shards_of(arguments),
+        **input_options(arguments),
     )

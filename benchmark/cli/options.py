@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.shards import Shards
+
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     """INPUT, how to read it, and the output table."""
@@ -29,6 +31,23 @@ def input_options(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def add_shard_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--shards", type=positive_int, metavar="N", help="share the work among N Slurm jobs")
+    parser.add_argument(
+        "--slurm",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="KEY=VALUE",
+        help="such as slurm_partition=short",
+    )
+
+
+def shards_of(arguments: argparse.Namespace) -> Shards | None:
+    options = {key: int(value) if value.isdigit() else value for key, value in arguments.slurm}
+    return Shards(arguments.shards, options) if arguments.shards else None
+
+
 def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
@@ -42,5 +61,5 @@ def positive_int(text: str) -> int:
 def _pair(text: str) -> tuple[str, str]:
     ours, equals, theirs = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(f"write '{text}' as OURS=YOURS")
+        raise argparse.ArgumentTypeError(f"'{text}' has no '='")
     return ours, theirs

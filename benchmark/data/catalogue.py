@@ -35,6 +35,10 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.table)
 
+    def __getitem__(self, rows: slice) -> "Catalogue":
+        images = None if self.images is None else self.images[rows]
+        return replace(self, table=self.table.iloc[rows].reset_index(drop=True), images=images)
+
     def take(self, rows: Array | range) -> "Catalogue":
         """The galaxies at these row numbers, or where this mask is true."""
         numbers = np.arange(len(self))[np.asarray(rows)] if len(rows) else np.arange(0)

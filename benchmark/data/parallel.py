@@ -2,17 +2,26 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
 
 import joblib
 from tqdm import tqdm
 
-_Item = TypeVar("_Item")
+from benchmark.data.shards import Shards
+
+_Chunk = TypeVar("_Chunk")
+_Slice = TypeVar("_Slice", covariant=True)
 _Result = TypeVar("_Result")
 
 # Starting worker processes and importing the package in them takes about this long.
 _WORTH_WORKERS_SECONDS = 4.0
+
+
+class Sliceable(Protocol[_Slice]):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice, /) -> _Slice: ...
 
 
 def core_count() -> int:
@@ -22,26 +31,30 @@ def core_count() -> int:
 
 
 def map_chunks(
-    function: Callable[[Sequence[_Item]], _Result],
-    items: Sequence[_Item],
+    function: Callable[[_Chunk], _Result],
+    items: Sliceable[_Chunk],
     description: str,
     *,
     chunk_size: int = 64,
-    workers: int | None = None,
+    workers: int | Shards | None = None,
 ) -> Iterator[_Result]:
     """Yield `function(chunk)` for consecutive chunks of `items`.
 
     Unless `workers` is given, work starts in this process and moves to all cores once the rest looks long.
     """
     starts = range(0, len(items), chunk_size)
+    if isinstance(workers, Shards):
+        results = workers.map(function, [items[start : start + chunk_size] for start in starts])
+    else:
+        results = _on_this_machine(function, items, starts, workers)
     with tqdm(total=len(items), desc=description, unit="", disable=None, leave=False, delay=1) as progress:
-        for start, result in zip(starts, _results(function, items, starts, workers), strict=True):
+        for start, result in zip(starts, results, strict=True):
             progress.update(min(chunk_size, len(items) - start))
             yield result
 
 
-def _results(
-    function: Callable[[Sequence[_Item]], _Result], items: Sequence[_Item], starts: range, workers: int | None
+def _on_this_machine(
+    function: Callable[[_Chunk], _Result], items: Sliceable[_Chunk], starts: range, workers: int | None
 ) -> Iterator[_Result]:
     cores = workers or core_count()
     done, quickest = 0, float("inf")

@@ -35,7 +35,7 @@ def accuracy_table(study: Study) -> Table:
 
 
 def balanced_accuracy_table(study: Study) -> Table:
-    title = "balanced accuracy (with two classes, Barchi et al.'s AUC from hard labels)"
+    title = "balanced accuracy, which for two classes is Barchi et al.'s hard-label AUC"
     return _by_method_and_cut(study, title, scores.balanced_accuracy, lambda run: 1 / len(set(run.truth)))
 
 

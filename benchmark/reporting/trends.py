@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmark.evaluation.scores import Score, class_scores, majority_share, wilson
 from benchmark.reporting.studies import Comparison, Entry, Study
@@ -72,8 +73,7 @@ def accuracy_against_cost(comparison: Comparison, entries: Sequence[Entry]) -> F
     costs = {e.name: [(max(e.mean("predict_seconds") * per_galaxy, 1e-3), e.oa)] for e in entries}
     _plot_scores(predicting, costs, "milliseconds to classify a galaxy")
     for axes in (fitting, predicting):
-        axes.set_xscale("log")
-        axes.tick_params(which="minor", labelbottom=False)
+        _logarithmic(axes)
         axes.axhline(
             100 * majority_share(comparison.first.truth), color="0.7", linewidth=0.8, label="majority class"
         )
@@ -87,7 +87,7 @@ def accuracy_against_labels(comparison: Comparison) -> Figure:
     for entry in comparison.entries:
         series[entry.name_without("max_train")].append((entry.mean("n_train"), entry.oa))
     _plot_scores(axes, series, "labelled training galaxies")
-    axes.set_xscale("log")
+    _logarithmic(axes)
     shared_legend(figure)
     return figure
 
@@ -121,6 +121,16 @@ def imbalance_study(study: Study, name: str) -> Figure:
         panel.set(title=points[0][1].balance, xlabel="K cut", ylabel="per cent", ylim=(-2, 102))
     shared_legend(figure)
     return figure
+
+
+def _logarithmic(axes: Axes) -> None:
+    """A log x axis with plain numbers on it, however narrow its range."""
+    axes.set_xscale("log")
+    low, high = axes.get_xlim()
+    axes.set_xlim(low / 1.5, high * 1.5)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
 
 
 def _plot_scores(axes: Axes, series: _Series, x_label: str) -> None:

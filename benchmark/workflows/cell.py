@@ -153,7 +153,7 @@ def _record(run: OpenRun, config: Config, dataset: Dataset, result: _Result) -> 
         "validation_fingerprint": digest(
             dataset.labels.tolist(), [fold.validation.tolist() for fold in dataset.folds]
         ),
-        "hardware": f"{platform.system()} {platform.machine()}, {core_count()} CPU thread(s)",
+        "hardware": f"{platform.system()} {platform.machine()}, CPU threads: {core_count()}",
     }
     with tempfile.TemporaryDirectory(prefix="morphbench-") as scratch:
         files = Path(scratch)

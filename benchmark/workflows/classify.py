@@ -1,21 +1,23 @@
 """Classify a survey with one model, or with several into one catalogue. It streams, and it resumes."""
 
 import logging
+import math
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock
-from tqdm import tqdm
 
 from benchmark import __version__
 from benchmark.data.catalogue import Catalogue, read_inputs
 from benchmark.data.digests import code_digest, digest, source_digest
-from benchmark.data.parallel import core_count
+from benchmark.data.images import ImageKind
+from benchmark.data.parallel import core_count, map_chunks
 from benchmark.data.places import cache_folder, replacing
+from benchmark.data.shards import Shards
 from benchmark.data.table_output import check_output, write_table
 from benchmark.methods.fitting import code_version
 from benchmark.methods.training import fingerprint
@@ -37,6 +39,7 @@ def classify(
     output: Path | str,
     *,
     fold: int | None = None,
+    shards: Shards | None = None,
     columns: Mapping[str, str] | None = None,
     band_names: Sequence[str] | None = None,
     stamp_size: int | None = None,
@@ -55,35 +58,27 @@ def classify(
     catalogue = read_inputs(paths, columns=columns, band_names=band_names, stamp_size=stamp_size)
     check_output(output, [catalogue.origin])
     kinds = [(catalogue := fit_for(each, replace(catalogue, kind=None))).kind for each in models]
-    merger = BarchiCatalogue(models) if len(models) > 1 else None
-    workers = core_count() if len(catalogue) > _WORTH_WORKERS_IMAGES else 1
-
-    progress = cache_folder("classify") / digest(output.resolve())
-    code = code_digest(__name__), [code_version(each.card.method) for each in models]
+    job = _Job(
+        models,
+        kinds,
+        BarchiCatalogue(models) if len(models) > 1 else None,
+        parallel=len(catalogue) > _WORTH_WORKERS_IMAGES,
+        progress=cache_folder("classify") / digest(output.resolve()),
+    )
     flagged: Counter[str] = Counter()
 
-    def label(piece: Catalogue) -> pd.DataFrame:
-        parts = [replace(piece, kind=kind) for kind in kinds]
-        tables = [label_galaxies(each, part, workers) for each, part in zip(models, parts, strict=True)]
-        return merger.merge(parts, tables, workers) if merger else tables[0]
-
-    def pieces() -> Iterator[pd.DataFrame]:
-        for piece in _pieces(catalogue, reads_images=any(kinds)):
-            path = (
-                progress
-                / f"{digest([each.key for each in models], code, _content(piece, any(kinds)))}.parquet"
-            )
-            if not path.exists():
-                with replacing(path) as draft:
-                    label(piece).to_parquet(draft)
+    def tables() -> Iterator[pd.DataFrame]:
+        size = _IMAGES_PER_PIECE if any(kinds) else _ROWS_PER_PIECE
+        size = min(size, math.ceil(len(catalogue) / shards.count)) if shards else size
+        for path in map_chunks(job.label, catalogue, "Classifying", chunk_size=size, workers=shards or 1):
             table = pd.read_parquet(path)
             flagged.update(name for names in table["flags"] if names for name in names.split("|"))
             yield table
 
     provenance = {"morphbench": __version__, "models": ", ".join(each.card.run_id for each in models)}
-    with FileLock(progress.with_suffix(".lock")):
-        write_table(pieces(), output, provenance=provenance)
-        shutil.rmtree(progress)
+    with FileLock(job.progress.with_suffix(".lock")):
+        write_table(tables(), output, provenance=provenance)
+        shutil.rmtree(job.progress)
     counts = ", ".join(f"{name} {count:,}" for name, count in flagged.most_common())
     log.info("Wrote %s rows to %s. Flags: %s.", f"{len(catalogue):,}", output, counts or "none")
     return output
@@ -97,16 +92,31 @@ def _load(name: Path | str, fold: int | None) -> Model:
     return model
 
 
-def _pieces(catalogue: Catalogue, reads_images: bool) -> Iterator[Catalogue]:
-    size = _IMAGES_PER_PIECE if reads_images else _ROWS_PER_PIECE
-    with tqdm(total=len(catalogue), desc="Classifying", unit="", disable=None, leave=False) as bar:
-        for start in range(0, len(catalogue), size):
-            rows = range(start, min(start + size, len(catalogue)))
-            yield catalogue.take(rows)
-            bar.update(len(rows))
+@dataclass(frozen=True)
+class _Job:
+    models: list[Model]
+    kinds: list[ImageKind | None]  # how each model reads the images
+    merger: BarchiCatalogue | None
+    parallel: bool
+    progress: Path  # keeps the finished pieces until the output is whole
 
+    def label(self, piece: Catalogue) -> Path:
+        """Classify a piece into a file, unless that is there already."""
+        path = self.progress / f"{self._key(piece)}.parquet"
+        if not path.exists():
+            workers = core_count() if self.parallel else 1
+            parts = [replace(piece, kind=kind) for kind in self.kinds]
+            tables = [
+                label_galaxies(model, part, workers) for model, part in zip(self.models, parts, strict=True)
+            ]
+            with replacing(path) as draft:
+                (self.merger.merge(parts, tables, workers) if self.merger else tables[0]).to_parquet(draft)
+        return path
 
-def _content(piece: Catalogue, reads_images: bool) -> str:
-    """A hash of all that a piece's rows depend on, so that changed input is never answered from before."""
-    images = [source_digest(source) for source in piece.images or ()] if reads_images else []
-    return digest(fingerprint(piece), images, list(piece.table.get("K", ())))
+    def _key(self, piece: Catalogue) -> str:
+        """A hash of all that a piece's rows depend on, so that changed input is never answered from before."""
+        models = [(model.key, code_version(model.card.method)) for model in self.models]
+        images = [source_digest(source) for source in piece.images or ()] if any(self.kinds) else []
+        return digest(
+            models, code_digest(__name__), fingerprint(piece), images, list(piece.table.get("K", ()))
+        )
