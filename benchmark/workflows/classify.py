@@ -114,7 +114,7 @@ class _Job:
         return path
 
     def _key(self, piece: Catalogue) -> str:
-        """A hash of all that a piece's rows depend on, so that changed input is never answered from before."""
+        """A hash of all that a piece's rows depend on: changed input is never answered from before."""
         models = [(model.key, code_version(model.card.method)) for model in self.models]
         images = [source_digest(source) for source in piece.images or ()] if any(self.kinds) else []
         return digest(

@@ -1,0 +1,49 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("reports/README.md")]
+
+
+def run_examples(page, folder):
+    """A block whose first line names a file is saved as that file; the others are run in order."""
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, code in re.findall(
+        r"```(python|sh|yaml)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S
+    ):
+        if named := re.match(r"# (\S+\.(py|yaml))\n", code):
+            (folder / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / named[1]).write_text(code)
+        else:
+            program = [sys.executable, "-c"] if language == "python" else ["sh", "-ec"]
+            subprocess.run([*program, code], cwd=folder, env=environment, check=True)
+
+
+def test_the_tutorial(tmp_path):
+    run_examples("tutorial.md", tmp_path)
+    assert len((tmp_path / "classes.csv").read_text().splitlines()) == 151
+    assert all(
+        (tmp_path / name).exists() for name in ("report/index.html", "model/model.json", "classes.parquet")
+    )
+
+
+def test_adding_a_method(tmp_path):
+    from benchmark.tracking.store import Store
+
+    run_examples("methods.md", tmp_path)
+    assert {"forest", "bright"} <= {
+        run.params["method"] for run in Store().runs("default") if run.outcome == "finished"
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
