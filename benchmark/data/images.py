@@ -73,6 +73,7 @@ class Image:
 
     pixels: Floats
     kind: ImageKind
+    reduction: int = 1  # the file's pixels across one of these, if a JPEG was decoded smaller
 
     @property
     def plane(self) -> Floats:
@@ -87,7 +88,7 @@ class Image:
         if own.bands == kind.bands:
             return self
         planes = [0 if own.bands == MONOCHROME else own.bands.index(band) for band in kind.bands]
-        return Image(self.pixels[planes], replace(own, bands=kind.bands))
+        return replace(self, pixels=self.pixels[planes], kind=replace(own, bands=kind.bands))
 
 
 def is_fits(path: Path) -> bool:
@@ -116,7 +117,28 @@ def read_image(source: ImageSource, min_side: int | None = None) -> Image:
         return first
     if len(files) * len(first.pixels) != len(source.bands):
         raise UnreadableImageError(f"{source} does not hold one plane for each of {','.join(source.bands)}")
-    return Image(np.concatenate([file.pixels for file in files]), replace(first.kind, bands=source.bands))
+    pixels = np.concatenate([file.pixels for file in files])
+    return replace(first, pixels=pixels, kind=replace(first.kind, bands=source.bands))
+
+
+def read_overlay(path: Path, source: ImageSource, image: Image) -> Floats:
+    """A mask or a segmentation map drawn on the file of `source`, cut and reduced as `image` was."""
+    if is_fits(path):
+        with _decoding(path):
+            overlay = _cached_frame(path, path.stat().st_mtime_ns).image.pixels[0]
+    else:
+        planes = _read_picture(path, None).pixels
+        overlay = sum(plane * 256**place for place, plane in enumerate(planes))  # a number for each colour
+    if source.position and is_fits(source.paths[0]):
+        frame = _cached_frame(source.paths[0], source.paths[0].stat().st_mtime_ns)
+        if overlay.shape == frame.image.plane.shape and (size := frame.stamp_size(source)):
+            overlay = frame.cut(overlay, source.position, size)
+    overlay = np.nan_to_num(overlay)
+    for axis in (0, 1) if image.reduction > 1 else ():
+        overlay = np.maximum.reduceat(overlay, np.arange(0, overlay.shape[axis], image.reduction), axis)
+    if overlay.shape != image.plane.shape:
+        raise UnreadableImageError(f"{path} is not the size of {source}")
+    return overlay
 
 
 @contextmanager
@@ -164,6 +186,7 @@ def _decoding(path: Path) -> Iterator[None]:
 
 def _read_picture(path: Path, min_side: int | None) -> Image:
     with _decoding(path), PIL.Image.open(path, formats=("JPEG", "PNG")) as picture:
+        full_width = picture.width
         if min_side:
             picture.draft(None, (min_side, min_side))
         if picture.mode.startswith("I"):
@@ -175,7 +198,8 @@ def _read_picture(path: Path, min_side: int | None) -> Image:
             np.multiply(np.asarray(channel), np.float32(1 / 255), out=plane)
         if picture.has_transparency_data:
             pixels[:, np.asarray(picture.convert("RGBA"))[..., 3] == 0] = np.nan
-    return Image(pixels, ImageKind(MONOCHROME if mode == "L" else PICTURE_BANDS, display=True))
+    kind = ImageKind(MONOCHROME if mode == "L" else PICTURE_BANDS, display=True)
+    return Image(pixels, kind, round(full_width / picture.width))
 
 
 def _read_fits(path: Path, source: ImageSource) -> Image:
@@ -183,13 +207,9 @@ def _read_fits(path: Path, source: ImageSource) -> Image:
         if source.position is None:
             return _read_frame(path)[0]
         frame = _cached_frame(path, path.stat().st_mtime_ns)
-        size = source.stamp_size or (
-            DEFAULT_STAMP_SIZE if max(frame.image.pixels.shape) > _LARGEST_STAMP else 0
-        )
-        return (
-            frame.stamp(source.position, size)
-            if size
-            else replace(frame.image, pixels=frame.image.pixels.copy())
+        pixels, size = frame.image.pixels, frame.stamp_size(source)
+        return replace(
+            frame.image, pixels=frame.cut(pixels, source.position, size) if size else pixels.copy()
         )
 
 
@@ -226,7 +246,14 @@ class _Frame:
         self.image, self._header = _read_frame(path)
         self._wcs: Any = None
 
-    def stamp(self, position: tuple[float, float], size: int) -> Image:
+    def stamp_size(self, source: ImageSource) -> int:
+        """0 if the whole image is the galaxy's stamp."""
+        return source.stamp_size or (
+            DEFAULT_STAMP_SIZE if max(self.image.pixels.shape) > _LARGEST_STAMP else 0
+        )
+
+    def cut(self, pixels: Floats, position: tuple[float, float], size: int) -> Floats:
+        """A square about a sky position, from planes that lie on this frame."""
         from astropy.nddata import extract_array
 
         self._wcs = wcs = self._wcs or celestial_wcs(self._header)
@@ -237,12 +264,11 @@ class _Frame:
         height, width = self.image.pixels.shape[1:]
         if not (-0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5):
             raise UnreadableImageError(f"ra={position[0]}, dec={position[1]} lies outside {self.path}")
-        planes = [
-            extract_array(plane, (size, size), (y, x), fill_value=np.nan) for plane in self.image.pixels
-        ]
-        return replace(self.image, pixels=np.stack(planes))
+        planes = pixels.reshape(-1, height, width)
+        stamps = [extract_array(plane, (size, size), (y, x), fill_value=np.nan) for plane in planes]
+        return np.reshape(stamps, (*pixels.shape[:-2], size, size))
 
 
-@lru_cache(maxsize=6)  # a frame in every band
+@lru_cache(maxsize=8)  # a frame in every band, with its mask and segmentation map
 def _cached_frame(path: Path, _modified: int) -> _Frame:
     return _Frame(path)

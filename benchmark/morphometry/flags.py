@@ -7,6 +7,7 @@ class Quality(Flag):
     """What is wrong with a galaxy's measurements. docs/morphometry.md describes each."""
 
     UNREADABLE = auto()
+    UNUSABLE_MASK = auto()
     BLANK = auto()
     NO_SOURCE = auto()
     OFF_CENTRE = auto()

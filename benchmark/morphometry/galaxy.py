@@ -19,7 +19,7 @@ _STAMP_RADII = 2.5  # a stamp's half-width, in Petrosian radii
 _NOISE_FLOOR = 1e-5  # of the peak, so that noiseless models have a threshold too
 _MAX_NEIGHBOURS = 5
 _PLATEAU = 5  # this many pixels at the very same peak value are clipped
-_MIN_HALF_LIGHT_RADIUS = 1.5
+_MIN_HALF_LIGHT_RADIUS = 1.5  # pixels
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ class Galaxy:
     def smoothed(self) -> Floats:
         return smooth(self.stamp)
 
+    @property
+    def empty_sky(self) -> Mask:
+        return ~(dilate(self.labels > 0, 2) | self.replaced)
+
     def mask(self, threshold: float) -> Mask:
         """The region of the stamp that grows from the nucleus through the pixels above `threshold`."""
         if threshold not in self._masks:
@@ -95,13 +99,16 @@ class Galaxy:
         near = _square(y, x, int(np.nan_to_num(2 * radius)))
         core = _square(y, x, int(np.nan_to_num(radius)) + 1)
         neighbours = np.count_nonzero(np.bincount(self.labels[near].ravel())[1:]) - 1
-        hidden = self.replaced[core] & np.isfinite(self.raw[core])
+        missing = np.isnan(self.raw[core])
+        hidden = self.replaced[core] & ~missing
+        # A stamp that was cut across a frame's edge has whole lines missing.
+        cut = missing.any() and (missing.all(axis=0).any() or missing.all(axis=1).any())
         checks = {
             Quality.OFF_CENTRE: np.hypot(y - (height - 1) / 2, x - (width - 1) / 2) > max(radius, 3),
-            Quality.BAD_PIXELS: np.isnan(self.raw[core]).any(),
+            Quality.BAD_PIXELS: missing.any(),
             Quality.SATURATED: np.count_nonzero(own == np.fmax.reduce(own)) >= _PLATEAU,
             Quality.CROWDED: neighbours > _MAX_NEIGHBOURS or np.count_nonzero(hidden) > hidden.size / 4,
-            Quality.EDGE: reach > 1 or self.source[[0, -1]].any() or self.source[:, [0, -1]].any(),
+            Quality.EDGE: reach > 1 or cut or self.source[[0, -1]].any() or self.source[:, [0, -1]].any(),
             Quality.UNRESOLVED: self.growth.radius_holding(0.5) < _MIN_HALF_LIGHT_RADIUS,
             Quality.NO_PETROSIAN: np.isnan(radius),
             Quality.TRUNCATED_APERTURE: 2 * reach > 1,

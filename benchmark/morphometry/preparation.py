@@ -12,6 +12,7 @@ from benchmark.morphometry.galaxy import Galaxy, Known, isolate
 from benchmark.morphometry.settings import Settings
 
 _FILTER_GAIN = 0.375  # what the detection filter leaves of white noise
+_DETECTION_NOISE = 2.0  # in place of `picture_noise`, so that faint neighbours are removed too
 _LEVELS = 255
 
 
@@ -32,7 +33,8 @@ def find_galaxy(image: Image, settings: Settings, known: Known | None = None) ->
         None if known.mask is None else np.maximum.reduce(_blocks(known.mask, factor)),
         None if known.segmentation is None else np.maximum.reduce(_blocks(known.segmentation, factor)),
     )
-    return replace(isolate(plane, settings.cleaning_threshold, binned), binning=factor)
+    threshold = settings.cleaning_threshold * _DETECTION_NOISE / settings.picture_noise
+    return replace(isolate(plane, threshold, binned), binning=factor * image.reduction)
 
 
 def linear_picture(pixels: Floats, settings: Settings) -> Floats:

@@ -1,0 +1,28 @@
+import argparse
+from pathlib import Path
+
+from benchmark.cli.options import add_input_options, comma_list, input_options, positive_int
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_options(parser)
+    add = parser.add_argument
+    add("--extras", type=comma_list, default=[], metavar="sizes,classic,structure", help="more columns")
+    add("--variant", help="paper (default), catalogue (as in the published table) or cymorph2")
+    add("--settings", type=Path, metavar="YAML", help="such as DIR/cymorph/tuned.yaml from 'morphbench tune'")
+    add("--band", help="the band to measure; by default r, or else the middle one")
+    add("--sky", type=float, help="the sky level, if it is known")
+    add("--mask", type=Path, metavar="IMAGE", help="not zero where pixels must be ignored")
+    add("--segmentation", type=Path, metavar="IMAGE", help="a number for each source, and 0 for the sky")
+    add("--seeing", type=float, metavar="ARCSEC", help="the PSF's FWHM; adds the sizes and K")
+    add("--pixel-scale", type=float, metavar="ARCSEC", help="for K, if the images have no WCS")
+    add("--figures", type=Path, metavar="DIR", help="draw a diagnostic figure of each galaxy")
+    add("--workers", type=positive_int, help="processes; by default all cores, if the job is long enough")
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from benchmark.workflows.measure import measure
+
+    names = "extras variant settings band sky mask segmentation seeing pixel_scale figures workers".split()
+    options = {name: getattr(arguments, name) for name in names}
+    measure(arguments.inputs, arguments.output, **options, **input_options(arguments))

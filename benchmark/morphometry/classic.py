@@ -1,0 +1,140 @@
+"""The classic concentration, asymmetry and smoothness (Conselice 2003), and Gini and M20 (Lotz et al. 2004)."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage, optimize
+
+from benchmark.arrays import Floats, Mask, vector_kernel
+from benchmark.imaging.moments import Ellipse, moment_ellipse
+from benchmark.morphometry.cleaning import elliptical_radii
+from benchmark.morphometry.growth import GrowthCurve
+
+MIN_RADIUS_FOR_SMOOTHNESS = 8  # below this Petrosian radius the boxcar is one pixel wide
+
+_APERTURE = 1.5  # in Petrosian radii
+_CENTRE_PRECISION = 0.01
+
+
+class Classic(NamedTuple):
+    """The five statistics, and the circular Petrosian radius that sets their apertures."""
+
+    C_classic: float = np.nan
+    A_classic: float = np.nan
+    S_classic: float = np.nan
+    gini: float = np.nan
+    M20: float = np.nan
+    r_classic: float = np.nan
+
+
+def classic_statistics(plane: Floats, source: Mask, sky: Mask) -> Classic:
+    """Measure a clean, sky-subtracted image. The noise terms of A and S come from the pixels in `sky`."""
+    ellipse = moment_ellipse(plane, source)
+    radius = GrowthCurve.of(plane, ellipse._replace(b=ellipse.a)).narrow_petrosian_radius
+    if np.isnan(radius):
+        return Classic()
+    pairs = sky & sky[::-1, ::-1]
+    noise = _mean(np.abs(plane - plane[::-1, ::-1])[pairs])
+    start = np.array([ellipse.x, ellipse.y])
+    (x, y), asymmetry, *_ = optimize.fmin(
+        lambda centre: _asymmetry(plane, centre[0], centre[1], _APERTURE * radius, noise),
+        start,
+        xtol=_CENTRE_PRECISION,
+        ftol=np.inf,
+        initial_simplex=start + radius / 8 * np.eye(3, 2),
+        full_output=True,
+        disp=False,
+    )
+    if not (asymmetry < np.inf and np.hypot(x - ellipse.x, y - ellipse.y) < radius):
+        return Classic()
+
+    ellipse = ellipse._replace(x=x, y=y)
+    circle = ellipse._replace(b=ellipse.a)
+    growth = GrowthCurve.of(plane, circle)
+    radius = growth.narrow_petrosian_radius
+    r80, r20 = (growth.radius_holding(share, _APERTURE * radius) for share in (0.8, 0.2))
+    smoothness = _smoothness(plane, sky, circle, radius) if radius >= MIN_RADIUS_FOR_SMOOTHNESS else np.nan
+    pixels = _gini_pixels(plane, source, ellipse)
+    concentration = float(5 * np.log10(r80 / r20))
+    return Classic(
+        concentration, float(asymmetry), smoothness, gini(plane[pixels]), m20(plane, pixels), radius
+    )
+
+
+def gini(values: Floats) -> float:
+    """How unequally the light is shared among the pixels, from 0 to 1."""
+    ordered, count = np.sort(np.abs(values)).astype(float), values.size
+    if count < 2 or ordered[-1] == 0:
+        return float("nan")
+    return float((np.arange(1 - count, count, 2) * ordered).sum() / ((count - 1) * ordered.sum()))
+
+
+def m20(plane: Floats, pixels: Mask) -> float:
+    """The log of the share of the second moment that lies in the brightest fifth of the light."""
+    y, x = np.nonzero(pixels)
+    values = plane[pixels].astype(float)
+    if not values.sum() > 0:
+        return float("nan")
+    moments = values * ((x - np.average(x, weights=values)) ** 2 + (y - np.average(y, weights=values)) ** 2)
+    ordered = np.sort(values)
+    faintest = ordered[np.argmax(ordered.cumsum() >= 0.8 * ordered.sum())]
+    bright, total = moments[values >= faintest].sum(), moments.sum()
+    return float(np.log10(bright / total)) if bright > 0 and total > 0 else float("nan")
+
+
+def _mean(values: Floats) -> float:
+    return float(values.mean(dtype=float)) if values.size else 0.0
+
+
+def _smoothness(plane: Floats, sky: Mask, circle: Ellipse, radius: float) -> float:
+    distance = elliptical_radii(plane.shape, circle)
+    annulus = (_APERTURE * radius + 0.5 - distance).clip(0, 1) - (0.25 * radius + 0.5 - distance).clip(0, 1)
+    width = int(0.25 * radius)
+    # A box of even width has four equally central places; their mean does not depend on the orientation.
+    origins = list(product((0,) if width % 2 else (0, -1), repeat=2))
+    excess = np.mean(
+        [np.maximum(plane - ndimage.uniform_filter(plane, width, origin=origin), 0) for origin in origins], 0
+    )
+    light = _mean(annulus * plane)
+    return _mean(annulus * (excess - _mean(excess[sky]))) / light if light > 0 else float("nan")
+
+
+def _gini_pixels(plane: Floats, source: Mask, ellipse: Ellipse) -> Mask:
+    """The region about the peak that, smoothed, is as bright as the Petrosian ellipse."""
+    radius = GrowthCurve.of(plane, ellipse).narrow_petrosian_radius
+    on_ellipse = np.abs(elliptical_radii(plane.shape, ellipse) - radius) <= 0.5
+    if not on_ellipse.any():
+        return on_ellipse
+    smoothed = ndimage.gaussian_filter(plane, 0.2 * radius)
+    growth = GrowthCurve.of(smoothed, ellipse)
+    level = (growth.within(radius + 0.5) - growth.within(radius - 0.5)) / (2 * np.pi * radius)
+    labels, _ = ndimage.label(smoothed >= level * ellipse.a / ellipse.b, np.ones((3, 3)))
+    region: Mask = (labels > 0) & (labels == labels[source][smoothed[source].argmax()])
+    return region
+
+
+@vector_kernel
+def _asymmetry(plane: Floats, x0: float, y0: float, radius: float, noise: float) -> float:
+    """Pixels whose opposite falls off the image are left out."""
+    height, width = plane.shape
+    far_x, far_y = int(np.floor(2 * x0)), int(np.floor(2 * y0))
+    across, down = 2 * x0 - far_x, 2 * y0 - far_y
+    left = max(int(x0 - radius), 0, far_x + 2 - width)
+    right = min(int(x0 + radius) + 2, width, far_x + 1)
+    residual = light = area = 0.0
+    for y in range(
+        max(int(y0 - radius), 0, far_y + 2 - height), min(int(y0 + radius) + 2, height, far_y + 1)
+    ):
+        upper, lower = plane[far_y - y], plane[far_y - y + 1]
+        for x in range(left, right):
+            opposite = np.uint64(far_x - x)
+            beside = opposite + np.uint64(1)
+            turned = (1 - down) * ((1 - across) * upper[opposite] + across * upper[beside])
+            turned += down * ((1 - across) * lower[opposite] + across * lower[beside])
+            weight = min(max(radius + 0.5 - np.sqrt((x - x0) ** 2 + (y - y0) ** 2), 0.0), 1.0)
+            value = plane[y, np.uint64(x)]
+            residual += weight * abs(value - turned)
+            light += weight * abs(value)
+            area += weight
+    return (residual - area * noise) / light if light > 0 else np.inf
