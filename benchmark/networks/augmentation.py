@@ -1,0 +1,59 @@
+"""Batches of cached views as a network's input: jittered for training, mirrored for prediction."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+# The mirrorings (x, y) that keep a level major axis level.
+SYMMETRIES = ((1, 1), (-1, -1), (1, -1), (-1, 1))
+
+_CROP = 0.9  # the rest of a view is the margin that jitter draws on
+_TYPICAL_LEVEL, _TYPICAL_SPREAD = 32.0, 48.0  # of a view's bytes
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The largest random changes. None squeezes a galaxy, since its axis ratio is evidence."""
+
+    degrees: float = 8.0
+    zoom: float = 0.1
+    shift: float = 0.03  # of the half-width
+    brightness: float = 0.1
+    colour: float = 0.03
+
+    def __call__(self, views: Tensor, size: int) -> Tensor:
+        """Float views (galaxy, band, y, x), each mirrored and jittered by torch's own generator."""
+        count, bands = views.shape[:2]
+        turn, zoom, x, y, mirror_x, mirror_y, brightness = 2 * torch.rand(7, count) - 1
+        angle, scale = torch.deg2rad(self.degrees * turn), _CROP * torch.exp(self.zoom * zoom)
+        cos, sin = scale * angle.cos(), scale * angle.sin()
+        x_axis = torch.stack([cos, sin], dim=1).mul(torch.where(mirror_x < 0, -1, 1)[:, None])
+        y_axis = torch.stack([-sin, cos], dim=1).mul(torch.where(mirror_y < 0, -1, 1)[:, None])
+        origin = self.shift * torch.stack([x, y], dim=1)
+        gain = torch.exp(
+            self.brightness * brightness[:, None] + self.colour * (2 * torch.rand(count, bands) - 1)
+        )
+        sampled = _sample(views, torch.stack([x_axis, y_axis, origin], dim=1), size)
+        return _as_input(sampled.mul_(gain.to(views.device)[:, :, None, None]))
+
+
+def mirrored(views: Tensor, size: int, symmetries: int) -> list[Tensor]:
+    """The unjittered input, under each of the first `symmetries` mirrorings."""
+    plain = _as_input(_sample(views, _CROP * torch.eye(3, 2).expand(len(views), 3, 2), size))
+    return [
+        plain.flip([axis for axis, sign in ((3, x), (2, y)) if sign < 0]) for x, y in SYMMETRIES[:symmetries]
+    ]
+
+
+def _sample(views: Tensor, axes: Tensor, size: int) -> Tensor:
+    """`axes` (galaxy, 3, 2) holds the x axis, y axis and origin of each result. `affine_grid` is slower."""
+    steps = (2 * torch.arange(size, device=views.device) + 1) / size - 1
+    x_axis, y_axis, origin = axes.to(views.device)[:, :, None, None].unbind(dim=1)
+    grid = (origin + steps[:, None] * x_axis) + steps[:, None, None] * y_axis
+    return functional.grid_sample(views, grid, padding_mode="border", align_corners=False)
+
+
+def _as_input(views: Tensor) -> Tensor:
+    return views.sub_(_TYPICAL_LEVEL).div_(_TYPICAL_SPREAD).contiguous(memory_format=torch.channels_last)

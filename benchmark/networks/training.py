@@ -1,0 +1,181 @@
+"""The one training loop. Each epoch has its own seed, so a fit resumed from a checkpoint ends the same."""
+
+import copy
+import logging
+import math
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from benchmark.arrays import Floats, Ints
+from benchmark.data.places import replacing
+from benchmark.errors import UserError
+from benchmark.networks.calibration import cross_entropies
+from benchmark.networks.hardware import device, mixed_precision, placed, repeatable
+from benchmark.networks.prediction import Fetch, predict_logits
+from benchmark.networks.recipe import Recipe, rate_factor
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 20.0
+_AUXILIARY_WEIGHT = 0.3  # Szegedy et al., section 5
+_CURVE_ROWS = 2000  # validation rows scored after each epoch
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Views by row number, with each row's class and weight."""
+
+    fetch: Fetch
+    labels: Ints
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass
+class _Progress:
+    curves: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    finished: bool = False
+
+
+class Trainer:
+    """Fits `module` in place. An epoch draws `epoch_rows` examples, however many balancing has made."""
+
+    def __init__(self, module: nn.Module, size: int, recipe: Recipe, epoch_rows: int, seed: int) -> None:
+        self.module, self.size, self.recipe, self.seed = placed(module), size, recipe, seed
+        self.epochs = recipe.epoch_count(epoch_rows)
+        self.steps = math.ceil(epoch_rows / recipe.batch(epoch_rows))
+        self.batch = max(math.ceil(epoch_rows / self.steps), 2)
+        self.optimisers = recipe.optimisers(self.module)
+        self.progress = _Progress()
+        self._began = time.perf_counter()
+
+    def fit(
+        self, train: Examples, validation: Examples, checkpoint: Path | None = None
+    ) -> list[dict[str, float]]:
+        """Train, and give each epoch's losses and accuracies."""
+        if checkpoint and checkpoint.exists():
+            self._resume(checkpoint)
+        curves = self.progress.curves
+        saved = time.perf_counter()
+        self._began = saved - (curves[-1]["seconds"] if curves else 0)
+        with tqdm(
+            desc="Training", total=self.epochs, initial=len(curves), unit="epoch", disable=None, leave=False
+        ) as bar:
+            while not self.progress.finished:
+                epoch = len(curves) + 1
+                scores = self.train_epoch(epoch, train) | self._validate(validation)
+                curves.append({"epoch": epoch, **scores, "seconds": time.perf_counter() - self._began})
+                self._judge_epoch()
+                bar.update()
+                if checkpoint and time.perf_counter() - saved >= CHECKPOINT_SECONDS:
+                    self._save(checkpoint)
+                    saved = time.perf_counter()
+        if self.progress.best_weights:
+            self.module.load_state_dict(self.progress.best_weights)
+        return curves
+
+    def train_epoch(self, epoch: int, train: Examples) -> dict[str, float]:
+        random = np.random.default_rng([self.seed, epoch])
+        batches = np.resize(random.permutation(len(train)), (self.steps, self.batch))
+        scores = []
+        self.module.train()
+        with repeatable(int(random.integers(2**63))):
+            for step, rows in enumerate(batches, start=(epoch - 1) * self.steps):
+                done = self._share_done(step + 0.5)
+                scores.append(self._step(train, rows, rate_factor(done)))
+                if done >= 1:
+                    break
+        loss, accuracy = torch.stack(scores).mean(dim=0).tolist()
+        if not math.isfinite(loss):
+            raise UserError(
+                f"Training diverged in epoch {epoch}. Lower recipe.learning_rate and filter_rate."
+            )
+        return {"train_loss": loss, "train_accuracy": accuracy}
+
+    def _share_done(self, steps: float) -> float:
+        by_time = (time.perf_counter() - self._began) / (self.recipe.max_seconds or math.inf)
+        return max(steps / (self.epochs * self.steps), by_time)
+
+    def _step(self, train: Examples, rows: Ints, rate: float) -> Tensor:
+        """One update. Gives the main head's loss and accuracy."""
+        views = torch.as_tensor(train.fetch(rows), device=device()).float()
+        labels = torch.as_tensor(train.labels[rows], dtype=torch.long, device=device())
+        weights = torch.as_tensor(train.weights[rows], dtype=torch.float32, device=device())
+        pictures = self.recipe.augmentation(views, self.size)
+        with mixed_precision():
+            output = self.module(pictures)
+        heads = output if isinstance(output, tuple) else (output,)
+        smoothing = self.recipe.label_smoothing
+        main, *auxiliary = (
+            (
+                weights
+                * functional.cross_entropy(
+                    logits.float(), labels, reduction="none", label_smoothing=smoothing
+                )
+            ).mean()
+            for logits in heads
+        )
+        (main + _AUXILIARY_WEIGHT * sum(auxiliary)).backward()
+        for optimiser in self.optimisers:
+            group = optimiser.param_groups[0]
+            group["lr"] = rate * group["peak"]
+            optimiser.step()
+            optimiser.zero_grad()
+        return torch.stack([main.detach(), (heads[0].argmax(dim=1) == labels).float().mean()])
+
+    def _validate(self, validation: Examples) -> dict[str, float]:
+        if not len(validation):
+            return {}
+        rows = np.arange(0, len(validation), math.ceil(len(validation) / _CURVE_ROWS))
+        labels, weights = validation.labels[rows], validation.weights[rows]
+        logits = predict_logits(
+            self.module.eval(), lambda part: validation.fetch(rows[part]), len(rows), self.size, 1
+        )
+        return {
+            "validation_loss": float(np.average(cross_entropies(logits, labels), weights=weights)),
+            "validation_accuracy": float(np.mean(logits.argmax(axis=1) == labels)),
+        }
+
+    def _judge_epoch(self) -> None:
+        """Keep the best weights, and decide whether to go on."""
+        progress, patience = self.progress, self.recipe.patience
+        epoch, latest = len(progress.curves), progress.curves[-1]
+        done = self._share_done(epoch * self.steps)
+        progress.finished = done >= 1
+        # While the rate is high, a good validation loss is mostly luck.
+        if patience and "validation_loss" in latest and done >= 0.5:
+            best = (
+                progress.curves[progress.best_epoch - 1]["validation_loss"]
+                if progress.best_epoch
+                else math.inf
+            )
+            if latest["validation_loss"] < best:
+                progress.best_epoch, progress.best_weights = epoch, copy.deepcopy(self.module.state_dict())
+            progress.finished |= epoch - progress.best_epoch >= patience
+
+    def _save(self, checkpoint: Path) -> None:
+        states = [part.state_dict() for part in (self.module, *self.optimisers)]
+        with replacing(checkpoint) as draft, draft.open("wb") as file:
+            torch.save({"states": states, "progress": vars(self.progress)}, file)
+
+    def _resume(self, checkpoint: Path) -> None:
+        try:
+            stored = torch.load(checkpoint, map_location=device(), weights_only=True)
+        except Exception:  # a damaged archive raises all sorts
+            logger.warning("The checkpoint %s is damaged; training starts again.", checkpoint)
+            return
+        for part, state in zip((self.module, *self.optimisers), stored["states"], strict=True):
+            part.load_state_dict(state)
+        self.progress = _Progress(**stored["progress"])
+        logger.info("Training resumes after epoch %d.", len(self.progress.curves))

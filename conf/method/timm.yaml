@@ -1,0 +1,28 @@
+name: timm
+_target_: benchmark.methods.method.Method
+representation:
+  _target_: benchmark.methods.pixels.Pixels
+  size: ${..classifier.architecture.size}
+  radii: 3.4
+  fovea: 0.3
+classifier:
+  _target_: benchmark.methods.network.Network
+  architecture:
+    _target_: benchmark.networks.encoders.TimmEncoder
+    size: ${by_budget:16,48,64}
+    name: resnet18.a1_in1k  # or hf_hub:OWNER/REPO, or a folder
+    pretrained: ${by_budget:false,true,true}  # downloads the weights once
+    stages: ${by_budget:2,4,4}  # of ResNet's five feature levels; null keeps the whole encoder
+    frozen: false
+  recipe:
+    _target_: benchmark.networks.recipe.Recipe
+    epochs: ${by_budget:1,2,6}
+    adapt: true
+    batch_size: null
+    learning_rate: 0.001
+    filter_rate: 0.02
+    weight_decay: 0.05
+    label_smoothing: 0.05
+    patience: null
+    max_seconds: null
+  symmetries: 4
