@@ -16,7 +16,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, help=".csv, .tsv, .parquet, .fits or .ecsv"
     )
     parser.add_argument(
-        "--column", action="append", default=[], type=_pair, metavar="OURS=YOURS", help="such as id=objid"
+        "--column", action="append", default=[], type=pair, metavar="OURS=YOURS", help="such as id=objid"
     )
     parser.add_argument("--band-names", type=comma_list, metavar="g,r,i", help="the planes of FITS files")
     parser.add_argument("--stamp-size", type=positive_int, metavar="PX", help="cut stamps about ra, dec")
@@ -37,7 +37,7 @@ def add_shard_options(parser: argparse.ArgumentParser) -> None:
         "--slurm",
         action="append",
         default=[],
-        type=_pair,
+        type=pair,
         metavar="KEY=VALUE",
         help="such as slurm_partition=short",
     )
@@ -58,7 +58,7 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
-def _pair(text: str) -> tuple[str, str]:
+def pair(text: str) -> tuple[str, str]:
     ours, equals, theirs = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"'{text}' has no '='")

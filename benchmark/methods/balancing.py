@@ -40,8 +40,7 @@ class Plan:
     def row_weights(self, n_rows: int) -> Floats:
         """How much of the balanced set each original row makes up."""
         own = np.bincount(self.row, self.weight * (1 - self.mix), n_rows)
-        weights: Floats = own + np.bincount(self.neighbour, self.weight * self.mix, n_rows)
-        return weights
+        return np.asarray(own + np.bincount(self.neighbour, self.weight * self.mix, n_rows), float)
 
     def class_weights(self, labels: Ints, n_classes: int) -> Floats:
         """The factor by which balancing scales each class; use it to weight held-out rows alike."""

@@ -95,7 +95,7 @@ class Tabular(Classifier):
                 scores, truth = self.fit_.scores(held_out), validation.labels
             if len(set(truth)) > 1:
                 weights = self.fit_.class_weights[truth]
-                self.calibrator_ = LogisticRegression(C=10, max_iter=1000).fit(
+                self.calibrator_ = LogisticRegression(C=10, solver="newton-cholesky").fit(
                     self._logits(scores), truth, weights
                 )
         if self.importances and len(held_out):

@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 import tempfile
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +39,7 @@ def run(*arguments: str) -> pd.DataFrame:
     Returns a row for each cell: `cell`, `outcome` (finished, reused or declined), `run_id`, `reason` and the
     main scores. If any cell fails, the rest still run, and then `SweepError` is raised.
     """
+    _refuse_shared_sqlite("hydra/launcher=submitit_slurm" in arguments)  # before any job is queued
     # Launchers run cells in other processes or on other machines, so outcomes come back as files.
     with (
         tempfile.TemporaryDirectory(dir=cache_folder("sweeps")) as folder,
@@ -67,38 +67,37 @@ def _task_for(outcomes: Path) -> Callable[[DictConfig], None]:
 
 
 def _run_job(job_config: DictConfig, outcomes: Path) -> None:
-    job = HydraConfig.get()
-    config = resolved(job_config)
-    if (
-        "Slurm" in job.launcher._target_
-        and job.mode == RunMode.MULTIRUN
-        and tracking_uri().startswith("sqlite")
-    ):
-        raise UserError(
-            "Slurm jobs cannot share an SQLite store. Set MLFLOW_TRACKING_URI: see docs/clusters.md."
-        )
-
     from benchmark.tracking.store import describe
     from benchmark.workflows.cell import cell_name, run_cell
 
-    name = cell_name(config)
+    launch = HydraConfig.get()
+    in_sweep, name = launch.mode == RunMode.MULTIRUN, " ".join(launch.overrides.task)
     outcome: dict[str, object]
     try:
+        _refuse_shared_sqlite(in_sweep and "SlurmLauncher" in launch.launcher._target_)
+        config = resolved(job_config)
+        name = cell_name(config)
         stored, reused = run_cell(config)
         outcome = {"outcome": "reused" if reused else "finished", "run_id": stored.run_id}
         outcome |= {score: stored.metrics[score] for score in _SCORES}
     except DeclinedError as reason:
-        outcome = {"outcome": "declined", "reason": f"{config['method']['name']} declines: {reason}."}
+        outcome = {"outcome": "declined", "reason": f"{job_config.method.name} declines: {reason}."}
     except Exception as error:
         outcome = {"outcome": "failed", "reason": describe(error)}
-        if not isinstance(
-            error, UserError | OSError
-        ):  # a fault in a method, whose author needs the traceback
+        if not isinstance(error, UserError | OSError):  # a fault in a method: its author needs the traceback
             log.exception("%s:", name)
-    if "reason" in outcome and job.mode == RunMode.MULTIRUN:
+    if "reason" in outcome and in_sweep:
         log.warning("%s %s: %s", name, outcome["outcome"], outcome["reason"])
-    with replacing(outcomes / f"{getattr(job.job, 'num', 0):07d}-{uuid.uuid4().hex}.json") as draft:
+    with replacing(outcomes / f"{launch.job.num if in_sweep else 0:07d}.json") as draft:
         draft.write_text(json.dumps({"cell": name, **outcome}))
+
+
+def _refuse_shared_sqlite(on_slurm: bool) -> None:
+    if on_slurm and tracking_uri().startswith("sqlite"):
+        raise UserError(
+            "Slurm jobs cannot safely share an SQLite store. "
+            "Start 'morphbench ui --host ADDRESS' and set MLFLOW_TRACKING_URI to it."
+        )
 
 
 @contextmanager

@@ -64,11 +64,11 @@ def test_a_run_records_everything_and_writes_nothing_here(tmp_path, monkeypatch)
         ("dataset=gz1", "morphbench fetch gz1"),
         ("dataset.bands=[z]", "no band z"),
         ("dataset.path=/a/gz(2)é", "Quote"),
-        ("-cnnothing", "Unknown config 'nothing'"),
+        ("--config-name=nothing", "Unknown config 'nothing'"),
     ],
 )
 def test_a_mistaken_argument_gets_one_line(fails, argument, cause):
-    assert cause in fails("run", "budget=tiny", argument)
+    assert cause in fails("run", argument, "budget=tiny")
 
 
 def test_a_mistaken_catalogue_gets_one_line(fails, galaxies, as_dataset, tmp_path):
