@@ -1,4 +1,4 @@
-"""A ReLU multilayer perceptron with the solver that suits the number of rows."""
+"""A ReLU multilayer perceptron whose schedule suits any number of rows."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,8 +9,9 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmark.arrays import Floats, Ints
 
-_FULL_BATCH_ROWS = 5000
 _BATCH = 256
+_MIN_STEPS = 60
+_SCHEDULE = ((5e-3, 0.7), (5e-4, 0.3))  # (rate, share of the epochs): the low rate settles the batches' noise
 
 
 class Mlp(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -20,26 +21,26 @@ class Mlp(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         layers: Sequence[int] = (44, 88, 22),
         alpha: float = 1.0,
-        iterations: int = 80,
+        epochs: int = 20,
         random_state: int | None = None,
     ) -> None:
-        self.layers, self.alpha, self.iterations, self.random_state = layers, alpha, iterations, random_state
+        self.layers, self.alpha, self.epochs, self.random_state = layers, alpha, epochs, random_state
 
     def fit(self, features: Floats, labels: Ints, sample_weight: Floats | None = None) -> Self:
-        network = MLPClassifier(tuple(self.layers), random_state=self.random_state)
-        if len(labels) <= _FULL_BATCH_ROWS:
-            network.set_params(solver="lbfgs", alpha=self.alpha, max_iter=self.iterations)
-            network.fit(features, labels, sample_weight)
-        else:
-            epochs = int(np.clip(100 * self.iterations * _BATCH / len(labels), 3, self.iterations))
-            network.set_params(alpha=self.alpha * _BATCH / len(labels), batch_size=_BATCH, warm_start=True)
-            # A last stretch at a low rate settles the noise of small batches.
-            for rate, share in ((3e-3, 0.7), (3e-4, 0.3)):
-                network.set_params(
-                    learning_rate_init=rate, max_iter=round(share * epochs), n_iter_no_change=epochs
-                )
-                network.fit(features, labels, sample_weight)
-        self.classes_, self.network_ = network.classes_, network
+        batches = -(-len(labels) // _BATCH)
+        batch, epochs = -(-len(labels) // batches), max(self.epochs, _MIN_STEPS // batches)
+        self.network_ = MLPClassifier(
+            tuple(self.layers),
+            alpha=self.alpha / batches,
+            batch_size=batch,
+            n_iter_no_change=epochs,
+            warm_start=True,
+            random_state=self.random_state,
+        )
+        for rate, share in _SCHEDULE:
+            self.network_.set_params(learning_rate_init=rate, max_iter=max(round(share * epochs), 1))
+            self.network_.fit(features.astype(np.float32), labels, sample_weight)
+        self.classes_ = self.network_.classes_
         return self
 
     def predict_proba(self, features: Floats) -> Floats:

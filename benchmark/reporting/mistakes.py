@@ -1,8 +1,6 @@
 """Which methods fail on the same galaxies, and what those galaxies look like."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -58,9 +56,8 @@ def gallery(comparison: Comparison, entry: Entry) -> Figure | None:
 
 
 def _picture(stored_source: str) -> Array | None:
-    fields = json.loads(stored_source)
     try:
-        image = read_image(ImageSource(**fields | {"paths": tuple(map(Path, fields["paths"]))}), min_side=160)
+        image = read_image(ImageSource.from_json(stored_source), min_side=160)
     except UnreadableImageError:
         return None
     if image.kind.display:

@@ -4,7 +4,7 @@ import json
 import logging
 import platform
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -174,11 +174,7 @@ def _test_galaxies(dataset: Dataset) -> pd.DataFrame:
     """The test rows of the catalogue, for the report's plots and its gallery."""
     tested = dataset.galaxies.take(dataset.tested)
     table = tested.table.drop(columns=["digest", "pixel_hash"], errors="ignore")
-    return (
-        table
-        if tested.images is None
-        else table.assign(image_source=[json.dumps(asdict(s), default=str) for s in tested.images])
-    )
+    return table if tested.images is None else table.assign(image_source=[s.to_json() for s in tested.images])
 
 
 def _card(run_id: str, config: Config, dataset: Dataset, fits: list[Predictor]) -> ModelCard:

@@ -6,6 +6,6 @@ classifier:
   estimator:
     _target_: benchmark.methods.mlp.Mlp
     layers: [44, 88, 22]
-    iterations: ${by_budget:30,60,80}
+    epochs: 20
   grid:
-    alpha: ${by_budget:[3],[3,10],[1,3,10]}
+    alpha: ${by_budget:[1],[0.3,3],[0.3,1,3]}

@@ -51,7 +51,7 @@ def test_the_solvers_for_large_sets_match_the_exact_svm(shares):
 
     exact = accuracy(RbfSvm())
     assert accuracy(RbfSvm(exact_rows=100)) > exact - 0.015
-    assert accuracy(Mlp(iterations=10)) > exact - 0.015
+    assert accuracy(Mlp(epochs=5)) > exact - 0.015
 
 
 def test_failed_measurements_and_a_class_of_one_are_handled():
