@@ -1,5 +1,6 @@
 """Read JPEG, PNG and FITS images of galaxies, as stamps or from large frames."""
 
+import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import numpy as np
 import PIL.Image
 
 from benchmark.arrays import Floats
+from benchmark.data.plain_fits import read_plain_fits
 from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError
 
 MAX_PIXELS = 400_000_000
@@ -37,6 +39,14 @@ class ImageSource:
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.paths)) or "(no file named)"
+
+    def to_json(self) -> str:
+        return json.dumps([[str(path) for path in self.paths], self.bands, self.position, self.stamp_size])
+
+    @classmethod
+    def from_json(cls, text: str) -> "ImageSource":
+        paths, bands, position, stamp_size = json.loads(text)
+        return cls(tuple(map(Path, paths)), bands and tuple(bands), position and tuple(position), stamp_size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +214,10 @@ def _read_picture(path: Path, min_side: int | None) -> Image:
 
 def _read_fits(path: Path, source: ImageSource) -> Image:
     with _decoding(path):
+        if source.position is None or source.stamp_size is None:
+            plain = read_plain_fits(path)
+            if plain and (source.position is None or max(plain[0].shape) <= _LARGEST_STAMP):
+                return _fits_image(*plain)
         if source.position is None:
             return _read_frame(path)[0]
         frame = _cached_frame(path, path.stat().st_mtime_ns)
@@ -216,12 +230,16 @@ def _read_fits(path: Path, source: ImageSource) -> Image:
 def _read_frame(path: Path) -> tuple[Image, Any]:
     with open_fits(path) as hdus:
         hdu = image_hdu(hdus)
-        pixels = hdu.data.astype(np.float32).reshape(-1, *hdu.shape[-2:])
+        return _fits_image(hdu.data.astype(np.float32), hdu.header), hdu.header
+
+
+def _fits_image(pixels: Floats, header: Any) -> Image:
+    pixels = pixels.reshape(-1, *pixels.shape[-2:])
     if pixels.shape[2] <= 5 < len(pixels):  # a cube saved with the bands last
         pixels = np.ascontiguousarray(pixels.transpose(2, 0, 1))
     pixels[np.isinf(pixels)] = np.nan
     bands = MONOCHROME if len(pixels) == 1 else tuple(str(plane + 1) for plane in range(len(pixels)))
-    return Image(pixels, ImageKind(bands, display=False, pixel_scale=_pixel_scale(hdu.header))), hdu.header
+    return Image(pixels, ImageKind(bands, display=False, pixel_scale=_pixel_scale(header)))
 
 
 def _pixel_scale(header: Any) -> float | None:
