@@ -51,9 +51,7 @@ class Shards:
             raise UserError(" ".join(str(error).split())) from None
         except (FailedJobError, UncompletedJobError) as error:
             cause = next((line for line in str(error).splitlines() if "error" in line.lower()), str(error))
-            raise UserError(
-                f"A Slurm job failed: {cause.splitlines()[0].strip()} Its logs are in {logs}."
-            ) from None
+            raise UserError(f"A Slurm job failed ({cause.splitlines()[0].strip()}). See {logs}.") from None
         finally:
             for job in jobs:
                 job.cancel(check=False)

@@ -160,14 +160,13 @@ def _telling_settings(runs: list[StoredRun]) -> dict[str, dict[str, str]]:
     for members in _grouped(runs, lambda run: (run.params["method"], run.params["balance"])).values():
         keys = _telling_keys(members, lambda key: True, shared)
         for run in members:
-            values = {key: run.params.get(key, "null") for key in keys}
-            telling[run.run_id] = {key: value for key, value in values.items() if value != "null"}
+            telling[run.run_id] = {key: run.params[key] for key in keys if key in run.params}
     return telling
 
 
 def _telling_keys(runs: list[StoredRun], wanted: Callable[[str], bool], chosen: list[str]) -> list[str]:
     def variety(keys: Sequence[str]) -> int:
-        return len({tuple(run.params.get(key, "null") for key in keys) for run in runs})
+        return len({tuple(run.params.get(key) for key in keys) for run in runs})
 
     # The budget goes first, since it explains the many settings that follow it.
     candidates = {key for run in runs for key in run.params if key not in _AXES and wanted(key)}
@@ -178,9 +177,7 @@ def _telling_keys(runs: list[StoredRun], wanted: Callable[[str], bool], chosen: 
 
 
 def _configuration(run: StoredRun) -> frozenset[tuple[str, str]]:
-    return frozenset(
-        item for item in run.params.items() if item[0] not in ("seed", "k_min") and item[1] != "null"
-    )
+    return frozenset(item for item in run.params.items() if item[0] not in ("seed", "k_min"))
 
 
 def _distinct(name: str, taken: list[str]) -> str:

@@ -27,20 +27,12 @@ def ui(port: int = 5000, host: str = "127.0.0.1") -> None:
     except (OSError, OverflowError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from None
     Store()  # creates the database, safely beside any sweep that is starting
-    log.info("Starting the MLflow UI at http://%s:%d; Ctrl-C stops it.", host, port)
-    options = {
-        "backend-store-uri": uri,
-        "artifacts-destination": home() / "artifacts",
-        "host": host,
-        "port": port,
-    }
+    log.info("Starting the MLflow UI at http://%s:%d/#/experiments?workflowType=machine_learning", host, port)
+    # Artifacts stay plain files under the home, so the runs open with or without this server.
     command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--workers=1",
-        *(f"--{k}={v}" for k, v in options.items()),
+        *(sys.executable, "-m", "mlflow", "server", "--workers=1", f"--host={host}", f"--port={port}"),
+        *(f"--backend-store-uri={uri}", f"--default-artifact-root={(home() / 'artifacts').as_uri()}"),
+        *("--no-serve-artifacts", "--uvicorn-opts=--no-access-log"),
     ]
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with subprocess.Popen(command, env=environment, cwd=home(), start_new_session=True) as server:

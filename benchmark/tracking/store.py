@@ -1,8 +1,8 @@
 """Write and find runs. One MLflow run holds one cell of a sweep."""
 
 import re
-import socket
 import time
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -18,6 +18,7 @@ from benchmark.errors import DeclinedError, UnknownExperimentError, UserError, s
 from benchmark.tracking.location import is_server, own_uri, tracking_uri
 from benchmark.tracking.stored_run import FORMAT_VERSION, StoredRun
 
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on the runs
 _MAX_TEXT = 4000  # MLflow refuses longer parameters and tags
 
 
@@ -65,7 +66,7 @@ class Store:
         self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
     ) -> Iterator[OpenRun]:
         """Open a run. It is finished only if the block ends well; otherwise it keeps the reason."""
-        tags = {**tags, "format_version": str(FORMAT_VERSION), "host": _host()}
+        tags = {**tags, "format_version": str(FORMAT_VERSION), "lock_domain": _lock_domain()}
         run_id = self._client.create_run(
             self._experiment_id(experiment), tags=tags, run_name=name
         ).info.run_id
@@ -111,7 +112,7 @@ class Store:
         experiment_id = self._experiment_id(experiment)
         for run in self._search(experiment_id, "status = 'RUNNING'"):
             lock = _lock(f"{experiment_id}-{run.tags['cell_key']}")
-            if run.tags["host"] == _host():
+            if run.tags["lock_domain"] == _lock_domain():
                 try:
                     with lock.acquire(blocking=False):
                         if self._client.get_run(run.run_id).info.status == "RUNNING":
@@ -136,7 +137,7 @@ class Store:
             with _lock("experiments"):
                 if (found := self._client.get_experiment_by_name(name)) is None:
                     location = None if is_server(self.uri) else (home() / "artifacts").as_uri()
-                    return str(self._client.create_experiment(name, location))
+                    return str(self._client.create_experiment(name, location, _EXPERIMENT_TAGS))
         if found.lifecycle_stage != "active":
             raise UserError(
                 f"The experiment '{name}' was deleted. Restore it in MLflow, or set experiment_name."
@@ -172,9 +173,14 @@ def _lock(name: str) -> FileLock:
     return FileLock(home() / "locks" / f"{name}.lock")
 
 
-def _host() -> str:
-    """Processes with the same value see each other's locks."""
-    return f"{socket.gethostname()}:{home()}"
+def _lock_domain() -> str:
+    """Processes with the same value share a home, on whichever machine, and see each other's locks."""
+    path = home() / "locks" / "domain"
+    with _lock("domain"):
+        if not path.exists():
+            with replacing(path) as draft:
+                draft.write_text(uuid.uuid4().hex)
+    return path.read_text()
 
 
 def _metric_names(names: list[str]) -> list[str]:

@@ -34,7 +34,7 @@ class StoredRun:
         if int(data.tags.get("format_version", 0)) > FORMAT_VERSION:
             raise UserError(f"Run {info.run_id} was written by a later morphbench. Upgrade to read it.")
         outcome = _OUTCOMES.get(info.status, "running")
-        outcome = "declined" if outcome == "finished" and "reason" in data.tags else outcome
+        outcome = "declined" if outcome == "finished" and not data.metrics else outcome
         return cls(
             info.run_id,
             info.run_name,

@@ -49,7 +49,9 @@ def run_cell(config: Config) -> tuple[StoredRun, bool]:
     """The cell's finished run, and whether it was there already. A failure is recorded, then raised."""
     store, experiment = Store(), str(config["experiment_name"])
     settings = {key: config[key] for key in _SETTINGS}
-    params = {key.removesuffix(".name"): value for key, value in flattened(settings).items()}
+    params = {
+        key.removesuffix(".name"): value for key, value in flattened(settings).items() if value != "null"
+    }
     tags = {"settings_key": digest(settings), "morphbench_version": __version__}
     try:
         dataset = prepare(config)
