@@ -38,7 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     }
     name = parser.parse_args(arguments[:1]).command
     module = import_module(f"benchmark.cli.{name}")
-    _log_to_stderr()
+    logger, handler = logging.getLogger("benchmark"), logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
     try:
         if name == "run":  # Hydra parses these
             module.main(arguments[1:])
@@ -53,11 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("morphbench: interrupted", file=sys.stderr)
         return 130
+    finally:
+        logger.removeHandler(handler)
     return 0
-
-
-def _log_to_stderr() -> None:
-    logger = logging.getLogger("benchmark")
-    logger.handlers = [logging.StreamHandler()]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
