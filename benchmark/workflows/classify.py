@@ -81,15 +81,14 @@ def classify(
         shutil.rmtree(job.progress)
     counts = ", ".join(f"{name} {count:,}" for name, count in flagged.most_common())
     log.info("Wrote %s rows to %s. Flags: %s.", f"{len(catalogue):,}", output, counts or "none")
+    if any(each.card.dataset == "simulated" for each in models):
+        log.warning("These labels come from a model that was trained on simulated galaxies.")
     return output
 
 
 def _load(name: Path | str, fold: int | None) -> Model:
     with model_folder(name) as folder:
-        model = Model.read(folder, fold)
-    if model.card.dataset == "simulated":
-        log.warning("The model of run %s was trained on simulated galaxies.", model.card.run_id)
-    return model
+        return Model.read(folder, fold)
 
 
 @dataclass(frozen=True)
