@@ -35,13 +35,13 @@ def agglomerate(nodes: Floats, n_clusters: int, linkage: str, bands: int) -> Int
     means = means @ pearson_frame(means, bands)
     if not centroid:
         means = np.ascontiguousarray(as_points(means, bands, dtype=float)[:, :-1])
-    sizes: Ints = np.ones(len(nodes), np.int32)
+    sizes: Ints = np.ones(len(nodes), np.uint32)
     labels = np.arange(len(nodes))
     # Merging widens the boxes and empties the slots, so the index is built again whenever few are left.
     while (count := len(means)) > n_clusters:
         points = as_points(means, bands, unit_length=centroid)
         boxes, order = build_boxes(points, bands)
-        slots = np.arange(count, dtype=np.int32)
+        slots = np.arange(count, dtype=np.uint32)
         clusters = _Clusters(
             means[order], sizes[order], slots.copy(), slots.copy(), slots * 0, new_tournament(count, np.inf)
         )

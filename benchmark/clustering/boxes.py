@@ -64,7 +64,7 @@ def build_boxes(points: Floats, bands: int) -> tuple[Boxes, Ints]:
 
 def nearest_slots(boxes: Boxes, queries: Floats) -> Ints:
     """Each query's nearest slot. Fastest when a query resembles the one before, as in image order."""
-    slots = np.zeros(len(queries), np.int32)
+    slots = np.zeros(len(queries), np.uint32)
     _search_all(
         boxes._replace(scratch=boxes.scratch.copy()), np.ascontiguousarray(queries, np.float32), slots
     )

@@ -21,7 +21,7 @@ _SPLIT_DECAY, _ERROR_DECAY = 0.5, 0.995
 
 _MAX_DEGREE = 64  # far above what the age limit lets a node keep
 _SEARCH_WIDTH = 8
-_SCANNED_NODES = 64  # so few are quicker to scan than to search
+_SCANNED_NODES = 128  # so few are quicker to scan than to search
 _INSERTIONS_PER_ROUND = 1000
 
 
@@ -61,7 +61,7 @@ def grow_neural_gas(samples: Floats, n_nodes: int, seed: int, *, exact: bool = F
         ordered[start : start + 65536, :features] = samples[order[start : start + 65536]]
 
     def counters(*shape: int) -> Ints:
-        return np.zeros(shape, np.int32)
+        return np.zeros(shape, np.uint32)  # unsigned indices skip the check for negative ones
 
     graph = _Graph(
         lane_zeros(n_nodes, features),
@@ -70,7 +70,7 @@ def grow_neural_gas(samples: Floats, n_nodes: int, seed: int, *, exact: bool = F
         counters(n_nodes, _MAX_DEGREE),
         counters(n_nodes),
         new_tournament(n_nodes, 0.0),
-        np.append(np.arange(n_nodes)[::-1], n_nodes - 2).astype(np.int32),
+        np.append(np.arange(n_nodes)[::-1], n_nodes - 2).astype(np.uint32),
     )
     graph.nodes[:2] = ordered[random.integers(len(ordered), size=2)]
     graph.degree[:2], graph.neighbours[0, 0] = 1, 1
@@ -91,14 +91,14 @@ def grow_neural_gas(samples: Floats, n_nodes: int, seed: int, *, exact: bool = F
                 len(samples), size=min(2 * n_nodes, _INSERTIONS_PER_ROUND) * STEPS_PER_NODE
             )
             _grow(graph, search, ordered, draws)
-            progress.update(n_nodes - graph.vacant[-1] - progress.n)
+            progress.update(n_nodes - int(graph.vacant[-1]) - progress.n)
     nodes: Floats = graph.nodes[graph.degree > 0, :features]
     return nodes
 
 
 @bare_kernel
 def _grow(graph: _Graph, search: _Search, samples: Floats, draws: Ints) -> None:
-    search.met[:] = -1
+    search.met[:] = len(draws)
     gain = 1.0  # new errors count for more and more, in place of shrinking all the old ones
     for step in range(len(draws)):
         if graph.vacant[-1] == 0:
@@ -220,9 +220,9 @@ def _insert_node(graph: _Graph) -> None:
 @bare_kernel
 def _link(graph: _Graph, a: int, b: int) -> None:
     """Make an edge, or make it young again."""
-    if max(_edge(graph, a, b), _edge(graph, b, a)) < _MAX_DEGREE:
-        for node, other in ((a, b), (b, a)):
-            edge = _edge(graph, node, other)
+    forth, back = _edge(graph, a, b), _edge(graph, b, a)
+    if max(forth, back) < _MAX_DEGREE:
+        for node, other, edge in ((a, b, forth), (b, a, back)):
             graph.neighbours[node, edge], graph.born[node, edge] = other, graph.wins[a] + graph.wins[b]
             graph.degree[node] = max(graph.degree[node], edge + 1)
 

@@ -14,7 +14,7 @@ class Tournament(NamedTuple):
 
 
 def new_tournament(size: int, score: float) -> Tournament:
-    winners = np.tile(np.arange(size, dtype=np.int32), 2)
+    winners = np.tile(np.arange(size, dtype=np.uint32), 2)
     for level in reversed(range(size.bit_length())):
         matches = np.arange(2**level, min(2 ** (level + 1), size))
         winners[matches] = winners[2 * matches]

@@ -69,8 +69,7 @@ class Vocabulary:
         n_types = min(settings.types, len(nodes) if n_nodes == settings.nodes else max(len(nodes) // 8, 2))
         if (n_nodes, n_types) != (settings.nodes, settings.types):
             log.info(
-                f"Using {n_nodes:,} nodes and {n_types:,} patch types for {len(patches):,} patches, "
-                f"in place of {settings.nodes:,} and {settings.types:,}."
+                f"Using {n_nodes:,} nodes and {n_types:,} patch types, as there are {len(patches):,} patches."
             )
         node_type = agglomerate(nodes, n_types, settings.linkage, bands)
         if settings.assign == "node":

@@ -1,0 +1,110 @@
+"""Find the objects of a survey tile, and the pixels of each that get a patch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+
+from benchmark.arrays import Floats, Ints, Mask
+from benchmark.clustering.deblending import deblend
+from benchmark.data.fields import Field
+from benchmark.errors import UserError
+from benchmark.imaging.detection import smooth
+from benchmark.imaging.sky import clipped_sky
+
+_MIN_VALID_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class DetectionSettings:
+    """An object's pixels lie `threshold` sigma above the sky in `any` band, or in the `sum` of the bands."""
+
+    side: int = 16
+    threshold: float = 3.0
+    detect_in: str = "any"
+    min_pixels: int = 15
+    deblend: bool = False
+
+    def __post_init__(self) -> None:
+        if not 4 <= self.side <= 128:
+            raise UserError(f"A patch cannot be {self.side} pixels across. Choose from 4 to 128.")
+        if not 0 < self.threshold < np.inf or self.min_pixels < 1 or self.detect_in not in ("any", "sum"):
+            raise UserError(
+                "Give a positive threshold and min_pixels, and detect in 'any' band or their 'sum'."
+            )
+
+
+@dataclass(frozen=True)
+class Objects:
+    """A tile's objects, and their pixels (y, x) in image order with the table row that owns each.
+
+    The table has the centre `x`, `y`, the brightest pixel, the `extent`, `n_pix` (patches) and `flags`.
+    """
+
+    table: pd.DataFrame
+    y: Ints
+    x: Ints
+    owner: Ints
+    has_patch: Mask
+
+
+def subtract_sky(pixels: Floats) -> Floats:
+    """Remove each band's sky in place, and return its noise."""
+    level, noise = np.array([clipped_sky(plane) for plane in pixels], np.float32).T
+    pixels -= level[:, None, None]
+    if not (noise > 0).all():  # a noiseless simulation, or no data at all
+        noise = np.fmax(noise, 1e-6 * np.nanmax(pixels, initial=1e-24))
+    return np.asarray(noise)
+
+
+def find_objects(field: Field, noise: Floats, settings: DetectionSettings) -> Objects:
+    """The objects of a sky-subtracted field that have at least `min_pixels` patches."""
+    empty = np.isnan(field.pixels[0])
+    labels = _segment(field, noise, settings) if field.segmentation is None else field.segmentation
+    y, x = np.nonzero((labels > 0) & ~empty)
+    numbers, owner = np.unique(labels[y, x], return_inverse=True)
+    before, after = settings.side // 2, (settings.side - 1) // 2
+    inside = (np.minimum(y, x) >= before) & (y < empty.shape[0] - after) & (x < empty.shape[1] - after)
+    has_patch, saturated, masked = inside, field.saturated, field.suspect
+    if empty.any():
+        valid_share = ndimage.uniform_filter(~empty, settings.side, np.float32)
+        has_patch = inside & (valid_share[y, x] >= _MIN_VALID_SHARE)
+        # A pixel without data is no part of an object, so it flags the pixels beside it.
+        saturated = saturated | ndimage.maximum_filter(saturated & empty, 3)
+        masked = masked | ndimage.maximum_filter(empty, 3)
+    faults = {"edge": ~inside, "saturated": saturated[y, x], "masked": masked[y, x]}
+
+    brightness = field.pixels[:, y, x].sum(axis=0)
+    pixels = pd.DataFrame({"x": x, "y": y, "brightness": brightness, "n_pix": has_patch, **faults}).groupby(
+        owner
+    )
+    peak, places = pixels["brightness"].idxmax(), pixels[["x", "y"]]
+    table = places.mean().assign(
+        peak_x=x[peak],
+        peak_y=y[peak],
+        extent=(places.max() - places.min()).max(axis=1) + 1,
+        n_pix=pixels["n_pix"].sum(),
+        flags=[";".join(np.compress(row, list(faults))) for row in pixels[list(faults)].any().to_numpy()],
+    )
+    if field.segmentation is not None:
+        table["segment"] = numbers
+    large = table["n_pix"].to_numpy() >= settings.min_pixels
+    kept = large[owner]
+    rows = np.cumsum(large)[owner[kept]] - 1
+    return Objects(table[large].reset_index(drop=True), y[kept], x[kept], rows, has_patch[kept])
+
+
+def _segment(field: Field, noise: Floats, settings: DetectionSettings) -> Ints:
+    def summed() -> Floats:
+        return np.asarray(np.tensordot(1 / noise, field.pixels, 1))
+
+    if settings.detect_in == "sum":
+        detected = (total := summed()) > settings.threshold * clipped_sky(total).sigma
+    else:
+        detected = np.logical_or.reduce(field.pixels > settings.threshold * noise[:, None, None])
+    labels: Ints = ndimage.label(detected, np.ones((3, 3)))[0]
+    detected[detected] = (np.bincount(found := labels[detected]) >= settings.min_pixels)[found]
+    if settings.deblend:
+        return deblend(smooth(np.nan_to_num(summed())), detected, settings.min_pixels)
+    return labels * detected

@@ -1,0 +1,107 @@
+"""The folder that `cluster` writes and that `label` and `similar` read."""
+
+import json
+import logging
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from benchmark.clustering.grouping import Counts
+from benchmark.clustering.model import FORMAT_VERSION, SurveyModel
+from benchmark.data.fields import Tile
+from benchmark.data.places import replacing
+from benchmark.data.table_output import write_table
+from benchmark.data.tables import read_table
+from benchmark.errors import UserError
+from benchmark.methods import storage
+from benchmark.workflows.survey_passes import Survey
+
+log = logging.getLogger(__name__)
+
+MODEL, RECORD, HISTOGRAMS = "model.skops", "run.json", "histograms.npz"
+_MAX_FITS_COLUMNS = 999
+
+
+def load_model(path: Path) -> SurveyModel:
+    """The model in a results folder, or in its own file."""
+    path = path / MODEL if path.is_dir() else path
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. Name a folder that 'morphbench cluster' wrote.")
+    model = storage.load(path)
+    if not isinstance(model, SurveyModel) or model.format_version != FORMAT_VERSION:
+        raise UserError(
+            f"{path} is not a survey model of this version. Fit it again with 'morphbench cluster'."
+        )
+    return model
+
+
+@dataclass(frozen=True)
+class ClusterFolder:
+    path: Path
+
+    def start(
+        self,
+        survey: Survey,
+        model: SurveyModel,
+        counts: Counts,
+        units: dict[str, str],
+        provenance: dict[str, str],
+    ) -> None:
+        """Store what later commands need besides the tables."""
+        storage.save(model, self.path / MODEL)
+        with replacing(self.path / HISTOGRAMS) as draft:
+            sparse.save_npz(draft, counts)
+        tiles = [{"name": tile.name, "paths": tile.paths, "bands": tile.kind.bands} for tile in survey.tiles]
+        record = {"format_version": FORMAT_VERSION, "provenance": provenance, "units": units, "tiles": tiles}
+        with replacing(self.path / RECORD) as draft:
+            draft.write_text(json.dumps(record, indent=1, default=str), encoding="utf-8")
+
+    def write(self, name: str, table: pd.DataFrame) -> None:
+        """A data product, as CSV and as FITS with units and provenance."""
+        write_table(table, self.path / f"{name}.csv")
+        if len(table.columns) > _MAX_FITS_COLUMNS:
+            log.warning(f"{name}.fits has only the first {_MAX_FITS_COLUMNS} columns; {name}.csv has all.")
+        plain = table.iloc[:, :_MAX_FITS_COLUMNS].rename(
+            columns=lambda column: column.encode("ascii", "backslashreplace").decode()
+        )
+        write_table(
+            plain,
+            self.path / f"{name}.fits",
+            units=self.record["units"],
+            provenance=self.record["provenance"],
+        )
+
+    def read(self, name: str) -> pd.DataFrame:
+        return read_table(
+            self.path / f"{name}.csv", text=("id", "tile", "flags", "match_id"), expect=("cluster",)
+        )
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        try:
+            record: dict[str, Any] = json.loads((self.path / RECORD).read_bytes())
+        except (OSError, ValueError):
+            raise UserError(
+                f"{self.path} has no readable {RECORD}. Name a folder that 'morphbench cluster' wrote."
+            ) from None
+        if record.get("format_version") != FORMAT_VERSION:
+            raise UserError(f"{self.path} is from another version. Run 'morphbench cluster' again.")
+        return record
+
+    def counts(self) -> Counts:
+        """The histograms, in the order of the objects' ids."""
+        try:
+            return sparse.load_npz(self.path / HISTOGRAMS)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            raise UserError(
+                f"{self.path / HISTOGRAMS} is missing or damaged. Run 'morphbench cluster' again."
+            ) from None
+
+    def tiles(self, names: set[str]) -> list[Tile]:
+        chosen = (tile for tile in self.record["tiles"] if tile["name"] in names)
+        return [Tile.of(tile["name"], list(map(Path, tile["paths"])), tile["bands"]) for tile in chosen]

@@ -1,0 +1,66 @@
+"""Keep one of each object that overlapping tiles share: those whose pixels coincide on the sky."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from benchmark.arrays import Ints, Mask
+from benchmark.clustering.objects import Objects
+from benchmark.data.crossmatch import match_positions
+from benchmark.data.fields import Tile
+
+
+class Overlaps:
+    """Sees the tiles in order. Only the object pixels that lie on a later tile are kept, until its turn."""
+
+    def __init__(self, tiles: Sequence[Tile]) -> None:
+        self._grids = [tile.grid for tile in tiles]
+        self._centres = np.array([grid.to_sky(grid.shape[1] / 2, grid.shape[0] / 2) for grid in self._grids])
+        self._radii = np.array(
+            [np.hypot(*tile.grid.shape) / 2 * (tile.kind.pixel_scale or 0) for tile in tiles]
+        )
+        self._waiting: dict[int, list[Ints]] = defaultdict(list)  # rows of x, y and object number
+        self._twins: dict[int, list[int]] = defaultdict(list)
+        self._seen = 0
+
+    def add(self, tile: int, objects: Objects) -> None:
+        if earlier := self._waiting.pop(tile, None):
+            self._pair(np.hstack(earlier), objects, self._grids[tile].shape)
+        ra, dec = self._centres.T
+        arcsec = match_positions(ra, dec, ra[[tile]], dec[[tile]], np.inf)[1]
+        for other in np.flatnonzero(arcsec < self._radii + self._radii[tile]).tolist():
+            if other > tile and len(objects.table):
+                self._waiting[other].append(self._pixels_on(other, tile, objects))
+        self._seen += len(objects.table)
+
+    def best_views(self, table: pd.DataFrame) -> Mask:
+        """Which of all the objects added to keep: a whole one before one at an edge, then the largest."""
+        kept = np.ones(len(table), bool)
+        for row in np.lexsort((-table["n_pix"], table["flags"].str.contains("edge"))):
+            if kept[row] and row in self._twins:
+                kept[self._twins[row]] = False
+        return kept
+
+    def _pixels_on(self, other: int, tile: int, objects: Objects) -> Ints:
+        source, target, table = self._grids[tile], self._grids[other], objects.table
+        size = np.array(target.shape)[::-1, None]
+        centres, reach = source.to_grid(target, table["x"], table["y"]), 2 * table["extent"].to_numpy()
+        near = ((centres > -reach) & (centres < size + reach)).all(axis=0)[objects.owner]
+        places = np.rint(source.to_grid(target, objects.x[near], objects.y[near])).astype(int)
+        return np.vstack([places, self._seen + objects.owner[near]])[
+            :, ((places >= 0) & (places < size)).all(0)
+        ]
+
+    def _pair(self, earlier: Ints, objects: Objects, shape: tuple[int, int]) -> None:
+        owners = np.full(shape, -1, np.int32)
+        owners[objects.y, objects.x] = objects.owner
+        x, y, numbers = earlier
+        pairs, shared = np.unique([numbers, owners[y, x]], axis=1, return_counts=True)
+        old_area, new_area = np.bincount(numbers), np.bincount(objects.owner)
+        for old, new, count in zip(*pairs, shared, strict=True):
+            # Deblended neighbours may swap a few pixels between tiles; the same object shares most.
+            if new >= 0 and 2 * count >= min(old_area[old], new_area[new]):
+                self._twins[old].append(self._seen + new)
+                self._twins[self._seen + new].append(old)
