@@ -23,6 +23,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from benchmark.workflows.measure import measure
 
-    names = "extras variant settings band sky mask segmentation seeing pixel_scale figures workers".split()
-    options = {name: getattr(arguments, name) for name in names}
-    measure(arguments.inputs, arguments.output, **options, **input_options(arguments))
+    options = {name: value for name, value in vars(arguments).items() if name != "column"}
+    measure(**options | input_options(arguments))

@@ -148,7 +148,7 @@ def read_overlay(path: Path, source: ImageSource, image: Image) -> Floats:
         overlay = np.maximum.reduceat(overlay, np.arange(0, overlay.shape[axis], image.reduction), axis)
     if overlay.shape != image.plane.shape:
         raise UnreadableImageError(f"{path} is not the size of {source}")
-    return overlay
+    return np.asarray(overlay)
 
 
 @contextmanager

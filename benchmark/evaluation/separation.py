@@ -37,5 +37,5 @@ def separation_auc(a: ArrayLike, b: ArrayLike) -> float:
 
 
 def _finite(values: ArrayLike) -> Floats:
-    array = np.asarray(values, float)
+    array = np.asarray(values, np.float64)
     return array[np.isfinite(array)]

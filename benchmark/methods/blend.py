@@ -34,7 +34,7 @@ class Blend(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             random_state=self.random_state,
         )
         linear = LogisticRegression(C=0.1, max_iter=2 * self.iterations)
-        network = Mlp((64,), alpha=20.0, iterations=self.iterations, random_state=self.random_state)
+        network = Mlp((64,), alpha=20.0, epochs=self.iterations // 3, random_state=self.random_state)
         features = features.clip(-_CLIP, _CLIP)
         self.members_ = [
             member.fit(features, labels, sample_weight=sample_weight) for member in (trees, linear, network)

@@ -85,7 +85,7 @@ class CyMorph(Settings, Representation):
 
 @dataclass
 class TabulatedMetrics(Representation):
-    """The catalogue's own five values. Their variant is whatever made them, so such a model reads no images."""
+    """The catalogue's own five values. Their variant is unknown, so such a model reads no images."""
 
     variant: str = "tabulated"
 

@@ -15,7 +15,7 @@ from benchmark.morphometry.colour import colours
 from benchmark.morphometry.cymorph import five_metrics
 from benchmark.morphometry.extras import extra_columns, model_galaxy
 from benchmark.morphometry.flags import UnmeasurableError
-from benchmark.morphometry.preparation import find_galaxy, linear_picture
+from benchmark.morphometry.preparation import find_galaxy, linear_picture, stacked_bands
 from benchmark.morphometry.settings import Settings
 from benchmark.morphometry.structure import structure
 
@@ -33,7 +33,7 @@ class PhysicalStep(ImageStep):
 
     def measure(self, image: Image) -> Measurement:
         try:
-            galaxy = find_galaxy(image, self.settings)
+            galaxy = find_galaxy(stacked_bands(image), self.settings)
         except UnmeasurableError as error:
             return Measurement(np.full(len(self.names), np.nan), error.quality.names)
         planes = linear_picture(image.pixels, self.settings) if image.kind.display else image.pixels
@@ -48,7 +48,7 @@ class PhysicalStep(ImageStep):
 
 @dataclass
 class MorphometryPlus(Representation):
-    """CyMorph's five, shape, profile, bar, arms and residuals in the main band, and colours if it has others.
+    """CyMorph's five, shape, profile, bar, arms and residuals in the stacked bands, and their colours.
 
     `bands` is filled in from the data.
     """

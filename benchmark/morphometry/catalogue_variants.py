@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from benchmark.arrays import Floats, Mask
 from benchmark.morphometry.metrics import asymmetry, low_pass
-from benchmark.morphometry.ranks import centred_ranks, correlation
+from benchmark.morphometry.ranks import rank_correlation
 
 _STRAIGHT = np.array([[1, 2, 1], [0, 0, 0], [-1, -2, -1]])
 _DIAGONAL = np.array([[2, 1, 0], [1, 0, -1], [0, -1, -2]])
@@ -25,7 +25,7 @@ def catalogue_smoothness(stamp: Floats, mask: Mask, cutoff: float, petrosian_rad
     fwhm = 2 * np.sqrt(np.count_nonzero(mask & (stamp > stamp[len(stamp) // 2, len(stamp) // 2] / 2)) / np.pi)
     mask = mask & (np.hypot(x, y) > 0.2 * fwhm)
     filtered = low_pass(_edge_weighted(stamp), mask, cutoff * 4 * petrosian_radius / len(stamp))
-    return correlation(centred_ranks(stamp[mask]), centred_ranks(filtered))
+    return rank_correlation(stamp[mask], filtered)
 
 
 def _edge_weighted(stamp: Floats) -> Floats:

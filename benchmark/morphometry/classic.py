@@ -1,4 +1,4 @@
-"""The classic concentration, asymmetry and smoothness (Conselice 2003), and Gini and M20 (Lotz et al. 2004)."""
+"""The classic C, A and S (Conselice 2003), and Gini and M20 (Lotz et al. 2004)."""
 
 from itertools import product
 from typing import NamedTuple
@@ -103,7 +103,7 @@ def _smoothness(plane: Floats, sky: Mask, circle: Ellipse, radius: float) -> flo
 def _gini_pixels(plane: Floats, source: Mask, ellipse: Ellipse) -> Mask:
     """The region about the peak that, smoothed, is as bright as the Petrosian ellipse."""
     radius = GrowthCurve.of(plane, ellipse).narrow_petrosian_radius
-    on_ellipse = np.abs(elliptical_radii(plane.shape, ellipse) - radius) <= 0.5
+    on_ellipse: Mask = np.abs(elliptical_radii(plane.shape, ellipse) - radius) <= 0.5
     if not on_ellipse.any():
         return on_ellipse
     smoothed = ndimage.gaussian_filter(plane, 0.2 * radius)

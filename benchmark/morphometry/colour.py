@@ -15,7 +15,7 @@ _MAGNITUDES = 2.5 / np.log(10)
 
 
 def colours(galaxy: Galaxy, planes: Floats, bands: tuple[str, ...]) -> dict[str, float]:
-    """Instrumental colours in magnitudes of linear `planes`, bluest first. `g-r` itself is the whole galaxy's."""
+    """Instrumental colours of linear `planes`, bluest first, in magnitudes. `g-r` is the whole galaxy's."""
     grid = PolarGrid.on(galaxy)
     rings = [grid.sample(smooth(_cleaned(plane, galaxy))) for plane in planes]
     area = np.where(grid.radii <= 1, grid.radii, 0)[:, None]
@@ -25,9 +25,8 @@ def colours(galaxy: Galaxy, planes: Floats, bands: tuple[str, ...]) -> dict[str,
         values[name] = whole = float(_colour(np.sum(blue * area), np.sum(red * area)))
         for zone in ZONES:
             inside = grid.zone(zone)
-            values[f"{name}_{zone}_minus_whole"] = (
-                float(_colour(blue[inside].sum(), red[inside].sum())) - whole
-            )
+            own = float(_colour(blue[inside].sum(), red[inside].sum()))
+            values[f"{name}_{zone}_minus_whole"] = own - whole
         for zone in ("core", "inner", "middle"):
             local = _colour(blue[grid.zone(zone)], red[grid.zone(zone)])
             scatter = np.abs(local - local.mean(axis=1, keepdims=True)).mean()
@@ -40,7 +39,7 @@ def _cleaned(plane: Floats, galaxy: Galaxy) -> Floats:
     return refill(plane - np.float32(np.nan_to_num(sky)), galaxy.replaced | np.isnan(plane), galaxy.ellipse)
 
 
-def _colour(blue: Floats, red: Floats) -> Floats:
+def _colour(blue: Floats | np.floating, red: Floats | np.floating) -> Floats:
     """Softened, so that a band with no flux gives a large colour rather than none."""
     floor = 0.02 * (np.abs(blue) + np.abs(red)) + 1e-30
     colour: Floats = _MAGNITUDES * np.log(np.maximum(red, floor) / np.maximum(blue, floor))

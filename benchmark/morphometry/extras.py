@@ -29,7 +29,8 @@ def extra_values(
     galaxy: Galaxy, extras: Collection[str], seeing: float = np.nan
 ) -> tuple[dict[str, float], Quality]:
     """These sets, and their flags. Lengths, the seeing's FWHM among them, are in the file's pixels."""
-    values, quality = {}, GOOD
+    values: dict[str, float] = {}
+    quality = GOOD
     if "sizes" in extras or seeing > 0:
         half_light = galaxy.circular_growth.radius_holding(0.5) * galaxy.binning
         ellipse = galaxy.ellipse

@@ -153,7 +153,7 @@ def _first_sky(plane: Floats, known: Known) -> Sky:
 
 
 def _mean_sky(sourceless: Floats) -> float:
-    """The border's mean, in units of the noise. The median of whole counts is too coarse for a growth curve."""
+    """The border's mean. The median of whole counts is too coarse for a growth curve."""
     border = border_values(sourceless)
     border = border[np.abs(border) < 4]
     return float(border.mean(dtype=float)) if border.size else 0.0

@@ -29,15 +29,15 @@ def gradient_field(
 ) -> GradientField:
     """Cancel the vectors that are small, or that have an equal and opposite partner.
 
-    A partner is any vector at the same whole-pixel distance from the centre. With `mirror`, as in cymorph 2.0,
-    it is only the vector straight across the centre, and the pixels on the mask's rim have no vector.
+    A partner is any vector at the same whole-pixel distance from the centre. With `mirror`, as in
+    cymorph 2.0, it is only the vector straight across the centre, and the mask's rim has no vectors.
     """
     if mirror:
         padded = np.pad(mask, 1)
         mask = mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
     x, y, dx, dy, length = _gradients(stamp, mask)
     tolerance = modulus_tolerance * float(length.max(initial=0))
-    groups = _groups(x, y, *stamp.shape, mirror)
+    groups = _groups(x, y, stamp.shape[0], stamp.shape[1], mirror)
     sectors = 2 if mirror else 2 * int(2 / max(phase_tolerance, 4 / _MAX_SECTORS))
     asymmetric = _unpartnered(dx, dy, length, groups, sectors, tolerance, np.cos(phase_tolerance))
     return GradientField(x, y, dx, dy, length, asymmetric)

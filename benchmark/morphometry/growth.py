@@ -28,8 +28,8 @@ class GrowthCurve:
         flux = _enclosed_flux(plane, ellipse.x, ellipse.y, ellipse.a / ellipse.b, ellipse.theta)
         return cls(np.arange(flux.size) / _STEPS_PER_PIXEL, flux)
 
-    def within(self, radius: Floats | float) -> Floats:
-        return np.interp(radius, self.radius, self.flux)
+    def within(self, radius: float) -> float:
+        return _flux_at(self.flux, radius)
 
     @cached_property
     def petrosian_radius(self) -> float:

@@ -8,56 +8,68 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from benchmark.arrays import Floats, Mask, kernel
-from benchmark.morphometry.ranks import centred_ranks, correlation
+from benchmark.arrays import Array, Floats, Mask, kernel
+from benchmark.morphometry.ranks import rank_correlation, reversed_correlation, sorted_keys
 
-# The filter's kernel falls to a hundred-thousandth within this many pixels, divided by the cut-off.
-_FILTER_REACH = 5.0
+# The filter's kernel falls to a ten-thousandth within this many pixels, divided by the cut-off.
+_FILTER_REACH = 4.0
 
 
 def asymmetry(stamp: Floats, mask: Mask) -> float:
     """One minus the rank correlation between the galaxy and itself turned by 180 degrees."""
-    flat = mask.ravel()
-    ranks = centred_ranks(stamp.ravel()[flat & flat[::-1].copy()])
-    return 1 - correlation(ranks, ranks[::-1].copy())
+    return 1 - reversed_correlation(sorted_keys(_paired(stamp.ravel(), mask.ravel())))
 
 
 def smoothness(stamp: Floats, mask: Mask, cutoff: float) -> float:
     """One minus the rank correlation between the galaxy and its low-pass filtered self."""
-    return 1 - correlation(centred_ranks(stamp[mask]), centred_ranks(low_pass(stamp, mask, cutoff)))
+    return 1 - rank_correlation(stamp[mask], low_pass(stamp, mask, cutoff))
 
 
 def low_pass(stamp: Floats, mask: Mask, cutoff: float) -> Floats:
     """The pixels in `mask` after a periodic Butterworth filter of order 2 that halves `cutoff` x Nyquist.
 
-    Only the part of the stamp within the filter's reach of the mask is transformed.
+    Only the part within the filter's reach of the mask is transformed, at a size that the FFT is quick with.
     """
     top, bottom, left, right = _bounds(mask)
-    reach = int(_FILTER_REACH / cutoff)
-    window = _window(top, bottom, reach, stamp.shape[0]), _window(left, right, reach, stamp.shape[1])
-    part = stamp[window]
-    spectrum = fft.rfft2(part)
-    spectrum *= _butterworth(part.shape, cutoff)
-    filtered: Floats = fft.irfft2(spectrum, part.shape, overwrite_x=True)[mask[window]]
-    return filtered
+    reach = int(_FILTER_REACH / cutoff) + 1
+    shape = tuple(fft.next_fast_len(size + 2 * reach, True) for size in (bottom - top, right - left))
+    spectrum = fft.rfft2(_periodic_part(stamp, top - reach, left - reach, *shape))
+    spectrum *= _butterworth(shape, cutoff)
+    filtered = fft.irfft(fft.ifft(spectrum, axis=0, overwrite_x=True)[reach : reach + bottom - top], shape[1])
+    return np.asarray(filtered[:, reach : reach + right - left][mask[top:bottom, left:right]])
 
 
 def entropy(stamp: Floats, mask: Mask, bins: int) -> float:
-    """The Shannon entropy of the histogram of the galaxy's pixels, as a share of its largest possible value."""
+    """The Shannon entropy of the histogram of the galaxy's pixels, as a share of the most it can be."""
     return _entropy(stamp[mask], bins)
 
 
-def _window(start: int, end: int, reach: int, size: int) -> slice:
-    length = fft.next_fast_len(max(end - start, 0) + 2 * reach, real=True)
-    first = (start + end - length) // 2
-    return slice(first, first + length) if 0 <= first <= size - length else slice(size)
-
-
 @lru_cache(maxsize=256)
-def _butterworth(shape: tuple[int, int], cutoff: float) -> Floats:
+def _butterworth(shape: tuple[int, ...], cutoff: float) -> Array:
     squared = fft.fftfreq(shape[0])[:, None] ** 2 + fft.rfftfreq(shape[1]) ** 2
-    gain: Floats = (1 / (1 + (squared / (cutoff / 2) ** 2) ** 2)).astype(np.float32)
+    gain: Array = (1 / (1 + (squared / (cutoff / 2) ** 2) ** 2)).astype(np.complex64)
     return gain
+
+
+@kernel
+def _paired(values: Floats, mask: Mask) -> Floats:
+    """The values in the mask whose opposites are too. Reversing them turns them by 180 degrees."""
+    paired, count = np.empty(values.size, np.float32), 0
+    for at in range(values.size):
+        paired[count] = values[at]
+        count += mask[at] & mask[mask.size - 1 - at]
+    return paired[:count]
+
+
+@kernel
+def _periodic_part(stamp: Floats, top: int, left: int, height: int, width: int) -> Floats:
+    columns = (np.arange(left, left + width) % stamp.shape[1]).astype(np.uint32)
+    part = np.empty((height, width), np.float32)
+    for y in range(height):
+        row = stamp[(top + y) % stamp.shape[0]]
+        for x in range(width):
+            part[y, x] = row[columns[x]]
+    return part
 
 
 @kernel
@@ -75,7 +87,7 @@ def _bounds(mask: Mask) -> tuple[int, int, int, int]:
     for x in range(width):
         if columns[x]:
             left, right = min(left, x), x + 1
-    return top, bottom, left, right
+    return min(top, bottom), bottom, min(left, right), right
 
 
 @kernel

@@ -25,7 +25,7 @@ class PolarGrid:
 
     @classmethod
     def on(cls, galaxy: Galaxy, *, circular: bool = False) -> "PolarGrid":
-        """The unit is the Petrosian radius, within limits set by the moments in case a neighbour spoils it."""
+        """The unit is the Petrosian radius, bounded by the moments in case a neighbour spoils it."""
         ellipse = galaxy.ellipse
         radius = np.fmin(np.maximum(galaxy.growth.petrosian_radius, 1.2 * ellipse.a), 4 * ellipse.a)
         radius = max(float(radius), _MIN_RADIUS)

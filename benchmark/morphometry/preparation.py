@@ -1,11 +1,11 @@
-"""Isolate the galaxy in an image of any kind. A display picture is first made as like a survey image as it can be."""
+"""Isolate the galaxy in an image of any kind. A display picture is first made like a survey image."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from benchmark.arrays import Array, Floats
-from benchmark.data.images import Image
+from benchmark.data.images import MONOCHROME, Image
 from benchmark.imaging.detection import smooth
 from benchmark.imaging.sky import border_sky
 from benchmark.morphometry.galaxy import Galaxy, Known, isolate
@@ -37,6 +37,19 @@ def find_galaxy(image: Image, settings: Settings, known: Known | None = None) ->
     return replace(isolate(plane, threshold, binned), binning=factor * image.reduction)
 
 
+def stacked_bands(image: Image) -> Image:
+    """The bands as one deeper plane. FITS bands may differ in units, so each is scaled by its noise."""
+    if len(image.pixels) == 1:
+        return image
+    planes = image.pixels
+    if not image.kind.display:
+        level, sigma = np.array([border_sky(plane) for plane in planes], np.float32).T[..., None, None]
+        planes = (planes - level) / np.where(sigma > 0, sigma, 1)
+    count = np.isfinite(planes).sum(axis=0, keepdims=True, dtype=np.float32)
+    mean = np.nansum(planes, axis=0) / np.where(count > 0, count, np.nan)
+    return replace(image, pixels=mean, kind=replace(image.kind, bands=MONOCHROME))
+
+
 def linear_picture(pixels: Floats, settings: Settings) -> Floats:
     """Bin a picture's planes, which undoes its enlargement, and undo its asinh stretch."""
     return _unstretch(np.mean(_blocks(pixels, _binning(pixels, settings)), axis=0), settings)
@@ -47,7 +60,7 @@ def _unstretch(values: Floats, settings: Settings) -> Floats:
 
 
 def _binning(pixels: Array, settings: Settings) -> int:
-    """The largest power of two that leaves `picture_side` pixels across, as when a JPEG is decoded smaller."""
+    """The largest power of two that leaves `picture_side` pixels across, as in decoding a JPEG smaller."""
     return 1 << max(int(min(pixels.shape[-2:]) // settings.picture_side).bit_length() - 1, 0)
 
 

@@ -10,19 +10,25 @@ def sorted_keys(values: Floats) -> Array:
 
     NumPy sorts plain integers with vector instructions, several times faster than it finds an `argsort`.
     """
-    keys = _pack(np.add(values, 0, dtype=np.float32).view(np.int32))  # adding 0 turns -0 into 0
+    keys = _pack(values)
     keys.sort()
     return keys
 
 
-def centred_ranks(values: Floats) -> Floats:
-    """Ranks minus their mean. Ties share their mean rank."""
-    return _ranks(sorted_keys(values))
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Spearman's coefficient, with ties sharing their mean rank; NaN if either sample is constant."""
+    return _correlation(_ranks(sorted_keys(first)), _ranks(sorted_keys(second)))
+
+
+@kernel
+def reversed_correlation(keys: Array) -> float:
+    """Spearman's coefficient between a sample, given by its `sorted_keys`, and the same in reverse order."""
+    ranks = _ranks(keys)
+    return _correlation(ranks, ranks[::-1].copy())
 
 
 @vector_kernel
-def correlation(first: Floats, second: Floats) -> float:
-    """The correlation of two centred samples; NaN if either is constant."""
+def _correlation(first: Floats, second: Floats) -> float:
     cross = first_squares = second_squares = 0.0
     for index in range(first.size):
         cross += first[index] * second[index]
@@ -32,16 +38,18 @@ def correlation(first: Floats, second: Floats) -> float:
 
 
 @kernel
-def _pack(bits: Array) -> Array:
+def _pack(values: Floats) -> Array:
+    bits = values.astype(np.float32).view(np.int32)
     keys = np.empty(bits.size, np.int64)
     for index in range(bits.size):
-        ordered = np.int64(bits[index] ^ ((bits[index] >> 31) & 0x7FFFFFFF))  # negative floats run backwards
-        keys[index] = (ordered << 32) | index
+        magnitude = np.int64(bits[index] & 0x7FFFFFFF)
+        keys[index] = ((-magnitude if bits[index] < 0 else magnitude) << 32) | index
     return keys
 
 
 @kernel
 def _ranks(keys: Array) -> Floats:
+    """Ranks minus their mean."""
     ranks = np.empty(keys.size)
     start = 0
     for end in range(1, keys.size + 1):

@@ -7,8 +7,8 @@ from benchmark.morphometry.ranks import sorted_keys
 
 MIN_AREA = 5
 
-# Two touching peaks are two objects if the fainter has this share of the other's flux above the saddle between
-# them, and if both rise above it by these factors. The second factor keeps knots and arms with their galaxy.
+# Touching peaks are two objects if the fainter has this share of the other's flux above their saddle,
+# and if both rise above it by these factors. The second factor keeps knots and arms with their galaxy.
 _MIN_CONTRAST = 0.005
 _TARGET_PROMINENCE = 1.3
 _NEIGHBOUR_PROMINENCE = 3.0

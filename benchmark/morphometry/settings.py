@@ -1,7 +1,6 @@
 """CyMorph's parameters."""
 
 from dataclasses import dataclass, fields
-from numbers import Real
 
 from benchmark.errors import UserError
 
@@ -52,7 +51,7 @@ class Settings:
         whole = {field.name for field in fields(self) if field.type is int}
         for name, (low, high) in _LIMITS.items():
             value = getattr(self, name)
-            if not (isinstance(value, int if name in whole else Real) and low <= value <= high):
+            if not (isinstance(value, int if name in whole else int | float) and low <= value <= high):
                 kind = "a whole number" if name in whole else "a number"
                 raise UserError(f"CyMorph's {name} is {value!r}. Give {kind} from {low} to {high}.")
         if self.inner_fraction >= self.outer_fraction:

@@ -44,7 +44,9 @@ def histogram_figure(values: pd.DataFrame, labels: Array, separation: pd.DataFra
         for number, (label, own) in enumerate(column.clip(low, high).groupby(labels)):
             own, colour = own.dropna(), line_style(1 - number)["color"]
             shares = np.full(len(own), 1 / max(len(own), 1))
-            panel.hist(own, 22, (low, high), weights=shares, color=colour, alpha=0.6, label=plain(label))
+            panel.hist(
+                own, 22, range=(low, high), weights=shares, color=colour, alpha=0.6, label=plain(label)
+            )
     axes[0].set_ylabel("Classic: share of class")
     axes[len(axes) // 2].set_ylabel("CyMorph: share of class")
     figure.suptitle("The training galaxies that chose CyMorph's settings")

@@ -1,10 +1,11 @@
-"""Search CyMorph's parameters for the values that best separate two classes (Barchi et al. 2020, section 3.2)."""
+"""Search for the CyMorph parameters that best separate two classes (Barchi et al. 2020, section 3.2)."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 _THRESHOLDS = (0.1, 0.4, 0.8, 1.0, 1.4, 1.8, 2.5, 3.5, 5.0)
 _MODULI = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2)
 # The ranges of the paper's Table 2: for each panel of its Figure 2, the metric and the settings that vary.
-_FIRST_PASS: dict[str, tuple[str, dict[str, Sequence[float]]]] = {
+_FIRST_PASS: dict[str, tuple[str, dict[str, Sequence[Any]]]] = {
     "Concentration": (
         "C",
         {
@@ -51,7 +52,7 @@ _FIRST_PASS: dict[str, tuple[str, dict[str, Sequence[float]]]] = {
     "Entropy": ("H", {"entropy_threshold": _THRESHOLDS, "entropy_bins": (100, 130, 170, 210, 250)}),
     "G2, modulus tolerance": ("G2", {"gradient_threshold": _THRESHOLDS, "modulus_tolerance": _MODULI}),
 }
-_SECOND_PASS: dict[str, tuple[str, dict[str, Sequence[float]]]] = {
+_SECOND_PASS: dict[str, tuple[str, dict[str, Sequence[Any]]]] = {
     "G2, fine tuning": ("G2", {"phase_tolerance": (0.01, 0.02, 0.03, 0.04), "modulus_tolerance": _MODULI})
 }
 _TRIM = 1.0  # per cent at each end, so that one outlier cannot decide the search
