@@ -76,7 +76,7 @@ class Network(Classifier):
         with repeatable():
             module = self.architecture.build(self.n_bands_, self.n_classes_)
         module.load_state_dict({name: torch.tensor(value) for name, value in self.weights_.items()})
-        return self.architecture.for_prediction(placed(module))
+        return placed(module).eval()
 
     def _logits(self, views: Measurements) -> Floats:
         if not len(views):

@@ -42,7 +42,7 @@ class Pixels(Representation, ImageStep):
             picture = stretch_flux(picture)
         if np.isnan(image.pixels).any():
             picture = np.nan_to_num(picture)
-            flags.append("missing_pixels")
+            flags.append("bad_pixels")
         _, height, width = picture.shape
         frame = (width - 1) / 2, (height - 1) / 2, 0.0, min(height, width) / 2
         if self.radii is not None:

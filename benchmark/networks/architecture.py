@@ -32,7 +32,3 @@ class Architecture(ABC):
     def initial(self, n_bands: int, n_classes: int) -> nn.Module:
         """The module that training starts from."""
         return self.build(n_bands, n_classes)
-
-    def for_prediction(self, trained: nn.Module) -> nn.Module:
-        """The same function as `trained` in evaluation mode, made faster if possible. May consume it."""
-        return trained.eval()

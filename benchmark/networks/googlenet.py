@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from torch import nn
+import torch
+from torch import Tensor, nn
+from torchvision import models
+from torchvision.models.googlenet import BasicConv2d, InceptionAux
 
 from benchmark.networks.architecture import Architecture
 
@@ -10,8 +13,26 @@ from benchmark.networks.architecture import Architecture
 @dataclass
 class GoogLeNet(Architecture):
     def build(self, n_bands: int, n_classes: int) -> nn.Module:
-        from torchvision import models
-
-        module = models.GoogLeNet(n_classes, init_weights=False)
-        module.conv1.conv = nn.Conv2d(n_bands, 64, kernel_size=7, stride=2, padding=3, bias=False)
+        blocks = [BasicConv2d, Inception, InceptionAux]
+        module: nn.Module = models.GoogLeNet(n_classes, init_weights=False, blocks=blocks)
+        module.set_submodule("conv1.conv", nn.Conv2d(n_bands, 64, 7, stride=2, padding=3, bias=False))
         return module
+
+
+class Inception(nn.Module):
+    """The same function as torchvision's block, but its three 1x1 convolutions of the input run as one."""
+
+    def __init__(
+        self, inputs: int, direct: int, wide_in: int, wide: int, narrow_in: int, narrow: int, pooled: int
+    ) -> None:
+        super().__init__()
+        self.shares = (direct, wide_in, narrow_in)
+        self.entry = BasicConv2d(inputs, sum(self.shares), kernel_size=1)
+        self.wide = BasicConv2d(wide_in, wide, kernel_size=3, padding=1)
+        self.narrow = BasicConv2d(narrow_in, narrow, kernel_size=3, padding=1)
+        self.pooled = BasicConv2d(inputs, pooled, kernel_size=1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        direct, wide, narrow = self.entry(features).split(self.shares, dim=1)
+        pooled = nn.functional.max_pool2d(features, kernel_size=3, stride=1, padding=1)
+        return torch.cat([direct, self.wide(wide), self.narrow(narrow), self.pooled(pooled)], dim=1)

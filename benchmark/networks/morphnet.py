@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from benchmark.networks.architecture import Architecture
+
+_BLUR_RADIUS = 2  # pixels
+_DETAIL_GAIN = 8.0
+_DARKEST = 0.7  # keeps the sky's noise from being divided by nothing
 
 
 @dataclass
@@ -20,7 +25,10 @@ class MorphNet(Architecture):
     dropout: float = 0.2
 
     def build(self, n_bands: int, n_classes: int) -> nn.Module:
-        layers: list[nn.Module] = [_convolution(n_bands, self.widths[0], kernel=4, stride=2)]
+        layers: list[nn.Module] = [
+            _WithDetail(self.size),
+            _convolution(n_bands + 1, self.widths[0], kernel=4, stride=2),
+        ]
         side = self.size // 2
         for stage, (before, width) in enumerate(pairwise(self.widths), start=2):
             layers.append(_convolution(before, width, kernel=3, stride=2))
@@ -29,6 +37,24 @@ class MorphNet(Architecture):
             side = (side + 1) // 2
         head = nn.Linear(self.widths[-1] * side * side, n_classes)
         return nn.Sequential(*layers, nn.Flatten(), nn.Dropout(self.dropout), head)
+
+
+class _WithDetail(nn.Module):
+    """Adds an unsharp mask as a band. Faint arms are a tiny part of a picture's variance, and slow to learn."""
+
+    blur: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        near = (torch.arange(size) - torch.arange(size)[:, None]).abs() <= _BLUR_RADIUS
+        self.register_buffer("blur", near / near.sum(dim=1, keepdim=True), persistent=False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        with torch.autocast(pictures.device.type, enabled=False):  # bfloat16 would round the detail away
+            grey = sum(pictures.unbind(dim=1), torch.zeros(())) / pictures.shape[1]
+            smooth = self.blur @ grey @ self.blur.T
+        detail = _DETAIL_GAIN * (grey - smooth) * (smooth + 1).clamp(min=_DARKEST).rsqrt()
+        return torch.stack([*pictures.unbind(dim=1), detail], dim=3).movedim(3, 1)
 
 
 class _Residual(nn.Module):
@@ -44,5 +70,5 @@ def _convolution(before: int, after: int, kernel: int, stride: int) -> nn.Sequen
     return nn.Sequential(
         nn.Conv2d(before, after, kernel, stride, padding=1, bias=False),
         nn.BatchNorm2d(after),
-        nn.ReLU(inplace=True),
+        nn.SiLU(inplace=True),
     )

@@ -21,6 +21,8 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:  # an encoder may hold layers that it does not use
+                    continue
                 state = self.state[weight]
                 if not state:
                     state["momentum"] = torch.zeros_like(weight)
@@ -39,7 +41,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     gram = matrix @ matrix.T
     bound = gram.norm() + 1e-20  # above the largest eigenvalue, and tighter than the trace
     gram /= bound
-    product = torch.eye(len(gram), device=gram.device) / bound.sqrt()
+    product: Tensor = torch.eye(len(gram), device=gram.device) / bound.sqrt()
     for remaining in reversed(range(_ITERATIONS)):
         factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
         factor.diagonal().add_(linear)

@@ -57,6 +57,7 @@ class Trainer:
         self.steps = math.ceil(epoch_rows / recipe.batch(epoch_rows))
         self.batch = max(math.ceil(epoch_rows / self.steps), 2)
         self.optimisers = recipe.optimisers(self.module)
+        self._stateful: list[nn.Module | torch.optim.Optimizer] = [self.module, *self.optimisers]
         self.progress = _Progress()
         self._began = time.perf_counter()
 
@@ -165,7 +166,7 @@ class Trainer:
             progress.finished |= epoch - progress.best_epoch >= patience
 
     def _save(self, checkpoint: Path) -> None:
-        states = [part.state_dict() for part in (self.module, *self.optimisers)]
+        states = [part.state_dict() for part in self._stateful]
         with replacing(checkpoint) as draft, draft.open("wb") as file:
             torch.save({"states": states, "progress": vars(self.progress)}, file)
 
@@ -175,7 +176,7 @@ class Trainer:
         except Exception:  # a damaged archive raises all sorts
             logger.warning("The checkpoint %s is damaged; training starts again.", checkpoint)
             return
-        for part, state in zip((self.module, *self.optimisers), stored["states"], strict=True):
+        for part, state in zip(self._stateful, stored["states"], strict=True):
             part.load_state_dict(state)
         self.progress = _Progress(**stored["progress"])
         logger.info("Training resumes after epoch %d.", len(self.progress.curves))

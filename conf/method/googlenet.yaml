@@ -20,4 +20,5 @@ classifier:
     label_smoothing: 0.05
     patience: 4
     max_seconds: null
+    augmentation: {_target_: benchmark.networks.augmentation.Augmentation, degrees: 8}
   symmetries: 1

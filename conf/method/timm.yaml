@@ -16,7 +16,7 @@ classifier:
     frozen: false
   recipe:
     _target_: benchmark.networks.recipe.Recipe
-    epochs: ${by_budget:1,2,6}
+    epochs: ${by_budget:1,2,5}
     adapt: true
     batch_size: null
     learning_rate: 0.001
@@ -25,4 +25,5 @@ classifier:
     label_smoothing: 0.05
     patience: null
     max_seconds: null
+    augmentation: {_target_: benchmark.networks.augmentation.Augmentation, degrees: 8}
   symmetries: 4

@@ -1,0 +1,174 @@
+import json
+import shutil
+from itertools import count
+
+import numpy as np
+import pytest
+import torch
+
+from benchmark.data.measurements import Measurements, Record
+from benchmark.errors import UserError
+from benchmark.methods import storage
+from benchmark.methods.balancing import Balance
+from benchmark.methods.base import FitContext, Sample
+from benchmark.methods.network import Network
+from benchmark.networks import training
+from benchmark.networks.encoders import TimmEncoder
+from benchmark.networks.googlenet import GoogLeNet
+from benchmark.networks.morphnet import MorphNet
+from benchmark.networks.recipe import Recipe
+from benchmark.networks.training import Trainer
+
+
+def measurements(views):
+    return Measurements([Record(view, (), 0.0) for view in views])
+
+
+def sample(counts, seed=0, bands=3, gap=6.0):
+    """Blobs whose brightness tells the class, `gap` standard deviations apart."""
+    random = np.random.default_rng(seed)
+    labels = np.repeat(np.arange(len(counts)), counts)
+    profile = np.exp(-((np.indices((16, 16)) - 7.5) ** 2).sum(axis=0) / 30)
+    peak = 80 + 15 * (gap * labels + random.normal(size=len(labels)))
+    views = peak[:, None, None, None] * profile + random.normal(10, 2, (len(labels), bands, 16, 16))
+    return Sample(measurements(views.clip(0, 255).astype(np.uint8)), labels)
+
+
+TRAIN, VALIDATION, UNSEEN = sample((32, 32)), sample((8, 8), seed=1), sample((20, 20), seed=2)
+
+
+def fitted(
+    train=TRAIN, validation=VALIDATION, *, architecture=None, balance="none", seed=0, scratch=None, **recipe
+):
+    recipe = Recipe(**{"epochs": 6, "adapt": False, "batch_size": 16, "filter_rate": 0.03} | recipe)
+    network = Network(architecture or MorphNet(16, (8, 8, 16)), recipe)
+    network.fit(train, validation, FitContext(2, Balance(balance), seed, scratch=scratch))
+    return network
+
+
+def predictions(network):
+    return network.predict_proba(UNSEEN.features)
+
+
+@pytest.mark.parametrize("bands", [1, 5])
+def test_it_learns_from_any_number_of_bands_without_validation_rows(bands):
+    network, unseen = fitted(sample((32, 32), bands=bands), sample((0, 0))), sample((20, 20), 2, bands)
+    assert np.mean(network.predict_proba(unseen.features).argmax(axis=1) == unseen.labels) > 0.9
+    assert network.temperature_ == pytest.approx(1, abs=1e-3)
+
+
+def test_the_seed_alone_decides_the_fit_and_torch_is_left_as_it_was():
+    first = predictions(fitted())
+    state = torch.manual_seed(123).get_state()
+    assert np.array_equal(predictions(fitted()), first)
+    assert not np.array_equal(predictions(fitted(seed=1)), first)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_prediction_ignores_the_batch_and_mirroring():
+    network, views = fitted(), UNSEEN.features.stack()
+    alone = np.concatenate([network.predict_proba(measurements([view])) for view in views])
+    assert alone == pytest.approx(predictions(network), abs=1e-5)
+    assert network.predict_proba(measurements(views[..., ::-1].copy())) == pytest.approx(alone, abs=1e-5)
+
+
+def test_a_killed_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
+    whole = fitted(patience=6)
+    train_epoch, trained = Trainer.train_epoch, []
+
+    def dies_once(self, epoch, examples):
+        trained.append(epoch)
+        if trained == [1, 2, 3, 4, 5]:
+            raise KeyboardInterrupt
+        return train_epoch(self, epoch, examples)
+
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(Trainer, "train_epoch", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(patience=6, scratch=tmp_path)
+    resumed = fitted(patience=6, scratch=tmp_path)
+    assert trained == [1, 2, 3, 4, 5, 5, 6]
+    assert np.array_equal(predictions(resumed), predictions(whole))
+    assert resumed.diagnostics()["training_curves"]["epoch"].tolist() == [1, 2, 3, 4, 5, 6]
+
+    (tmp_path / "checkpoint.pt").write_bytes(b"damaged")
+    assert np.array_equal(predictions(fitted(patience=6, scratch=tmp_path)), predictions(whole))
+
+
+def test_early_stopping_ends_a_fit_that_gets_worse_and_keeps_its_best_epoch():
+    opposed = Sample(VALIDATION.features, 1 - VALIDATION.labels)
+    network = fitted(validation=opposed, epochs=12, patience=1, learning_rate=1e-4, filter_rate=0.003)
+    losses = network.diagnostics()["training_curves"]["validation_loss"].to_numpy()
+    network.temperature_, network.symmetries = 1, 1
+    kept = -np.log(network.predict_proba(opposed.features)[np.arange(16), opposed.labels]).mean()
+    assert len(losses) < 12
+    assert kept == pytest.approx(losses[-2], abs=1e-4) and losses[-2] < losses[-1]
+
+
+def test_a_time_budget_cuts_the_schedule_short(monkeypatch):
+    monkeypatch.setattr(
+        training.time, "perf_counter", count().__next__
+    )  # a second for each look at the clock
+    assert 1 < len(fitted(epochs=100, max_seconds=30).curves_) < 8
+
+
+@pytest.mark.parametrize("balance", ["undersample", "oversample", "smote", "class_weight"])
+def test_balancing_favours_the_rare_class_and_takes_no_more_steps(balance, monkeypatch):
+    rare, step, steps = sample((112, 16), gap=0.5), Trainer._step, []
+    monkeypatch.setattr(Trainer, "_step", lambda *arguments: steps.append(1) or step(*arguments))
+    network = fitted(rare, sample((0, 0)), balance=balance)
+    assert len(steps) <= 6 * 128 / 16
+    plain = fitted(rare, sample((0, 0)))
+    balanced, unbalanced = (each.predict_proba(rare.features)[:, 1].mean() for each in (network, plain))
+    assert balanced > unbalanced + 0.15
+
+
+def test_divergence_is_explained():
+    with pytest.raises(UserError, match="diverged"):
+        fitted(learning_rate=1e30)
+
+
+def test_googlenet_trains_its_auxiliary_heads_even_on_two_galaxies():
+    network = fitted(
+        sample((1, 1), bands=2), sample((0, 0)), architecture=GoogLeNet(16), epochs=1, filter_rate=0
+    )
+    assert network.weights_["aux1.conv.bn.bias"].any() and network.weights_["aux2.conv.bn.bias"].any()
+
+
+@pytest.mark.parametrize(("frozen", "stages"), [(True, None), (False, 2)])
+def test_an_encoder_from_a_folder_is_stored_whole(tmp_path, frozen, stages):
+    import timm
+    from safetensors.torch import save_file
+
+    folder, arguments = tmp_path / "encoder", {"channels": [8, 8, 16, 16]}
+    folder.mkdir()
+    original = timm.create_model("test_resnet", **arguments)
+    weights = original.state_dict()
+    save_file(weights, folder / "model.safetensors")
+    config = {
+        "architecture": "test_resnet",
+        "model_args": arguments,
+        "pretrained_cfg": original.pretrained_cfg,
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+
+    encoder = TimmEncoder(16, str(folder), pretrained=True, stages=stages, frozen=frozen)
+    network = fitted(architecture=encoder, epochs=1)
+    assert network.weights_["encoder.conv1.0.weight"] == pytest.approx(
+        weights["conv1.0.weight"].numpy(), abs=0.02
+    )
+    for name in ("conv1.0.weight", "bn1.running_mean"):
+        assert np.array_equal(network.weights_[f"encoder.{name}"], weights[name]) == frozen
+    storage.save(network, tmp_path / "model.skops")
+    shutil.rmtree(folder)
+    assert np.array_equal(predictions(storage.load(tmp_path / "model.skops")), predictions(network))
+
+
+def test_a_transformer_takes_the_input_size():
+    assert predictions(fitted(architecture=TimmEncoder(32, "test_vit"), epochs=1)).shape == (40, 2)
+
+
+@pytest.mark.parametrize("settings", [{"name": "no_such_encoder"}, {"name": "test_resnet", "stages": 9}])
+def test_a_wrong_encoder_gets_one_line(settings):
+    with pytest.raises(UserError, match=settings["name"]):
+        fitted(architecture=TimmEncoder(16, **settings))
