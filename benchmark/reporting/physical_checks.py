@@ -1,0 +1,249 @@
+"""The checks of `validate`: each turns a sample into tables and a figure, or says why it cannot."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmark.arrays import Floats
+from benchmark.reporting import physical_figures as figures
+from benchmark.science import distributions, planes, shares
+from benchmark.science.mass_function import mass_functions
+from benchmark.science.volumes import Survey, weigh
+
+FEWEST_ROWS = 10
+_PLANES = (
+    ("colour", "colour2"),
+    ("absolute_magnitude", "colour"),
+    ("log_mass", "colour"),
+    ("log_mass", "log_sfr"),
+)
+
+
+class SkippedError(Exception):
+    """The sample lacks what a check needs."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Classified objects with their properties, and the settings of the checks.
+
+    `parent` is the whole table of properties, with a `classified` column. `classes` are drawn and tested.
+    """
+
+    objects: pd.DataFrame
+    parent: pd.DataFrame | None
+    classes: list[str]
+    quantities: list[str]
+    extra_planes: Sequence[tuple[str, str]]
+    k_cuts: Sequence[float]
+    z_edges: Floats | None
+    survey: Survey
+    has_area: bool
+    n_draws: int
+    seed: int
+
+    @property
+    def galaxies(self) -> pd.DataFrame:
+        return self.objects[~is_star(self.objects)]
+
+
+class Finding(NamedTuple):
+    tables: Sequence[pd.DataFrame]
+    figure: Figure
+
+
+class Check(NamedTuple):
+    """`tables` gives the file name and the caption of each table that `run` finds."""
+
+    title: str
+    run: Callable[[Sample], Finding]
+    caption: str
+    tables: dict[str, str]
+
+
+def is_star(objects: pd.DataFrame) -> pd.Series:
+    return objects["label"].str.casefold().isin(["star", "stars"])
+
+
+def _with(table: pd.DataFrame, *names: str) -> pd.DataFrame:
+    if missing := [name for name in names if name not in table]:
+        raise SkippedError(f"no column {', '.join(missing)}")
+    rows = table.dropna(subset=list(names))
+    if len(rows) < FEWEST_ROWS:
+        raise SkippedError(f"fewer than {FEWEST_ROWS} objects have {', '.join(names)}")
+    return rows
+
+
+def _usable(table: pd.DataFrame, names: Sequence[str], wanted: str) -> list[str]:
+    usable = [name for name in names if name in table and table[name].count() >= FEWEST_ROWS]
+    if not usable:
+        raise SkippedError(f"no column {wanted} with {FEWEST_ROWS} values")
+    return usable
+
+
+def _distributions(sample: Sample, quantities: Sequence[str]) -> Finding:
+    tables = distributions.by_k(sample.objects, quantities, sample.classes, sample.k_cuts)
+    by_cut = distributions.k_samples(sample.objects, sample.k_cuts)
+    return Finding(tables, figures.histograms(by_cut, quantities, sample.classes, tables[1]))
+
+
+def _properties(sample: Sample) -> Finding:
+    return _distributions(sample, _usable(sample.objects, sample.quantities, "such as log_mass or age"))
+
+
+def _t_types(sample: Sample) -> Finding:
+    galaxies = _with(sample.objects, "t_type")
+    by_cut = sorted(distributions.k_samples(galaxies, sample.k_cuts).items())
+    agreement, early = (
+        pd.concat({cut: measure(part) for cut, part in by_cut}, names=["k_min", None]).reset_index("k_min")
+        for measure in (shares.t_type_agreement, shares.early_shares)
+    )
+    (_, tests), figure = _distributions(sample, ["t_type"])
+    return Finding([agreement, early, tests], figure)
+
+
+def _colour_bins(sample: Sample) -> Finding:
+    galaxies = _with(sample.galaxies, "colour")
+    others = [name for name in sample.quantities if name != "colour"]
+    tables = distributions.by_colour(galaxies, _usable(galaxies, others, "beside colour"), sample.classes)
+    return Finding(tables, figures.colour_trends(*tables, sample.classes))
+
+
+def _stars(sample: Sample) -> Finding:
+    objects = _with(sample.objects, "colour", "colour2")
+    surveyed = objects if sample.parent is None else sample.parent
+    if {"extended", "colour", "colour2"} <= set(surveyed):
+        stars = surveyed[surveyed["extended"] == 0].dropna(subset=["colour", "colour2"])
+    else:
+        stars = objects[objects["extended"] == 0 if "extended" in objects else is_star(objects)]
+    if len(stars) < FEWEST_ROWS:
+        raise SkippedError(f"fewer than {FEWEST_ROWS} stars, by the column extended or else the label star")
+    grid = planes.Grid.over(pd.concat([objects, stars]), "colour", "colour2", n_bins=96)
+    locus = planes.stellar_locus(stars, grid)
+    figure = figures.colour_colour(objects, grid, sample.classes, *locus)
+    return Finding([planes.locus_shares(objects, grid, *locus)], figure)
+
+
+def _completeness(sample: Sample) -> Finding:
+    if sample.parent is None:
+        raise SkippedError("no table of properties to count the unclassified objects in")
+    quantities = ["magnitude", "redshift", "size", "log_mass", "log_sfr"]
+    names = _usable(sample.parent, quantities, " or ".join(quantities))
+    tables = {name: shares.completeness(sample.parent, name) for name in names}
+    half = shares.half_complete_magnitude(tables["magnitude"]) if "magnitude" in tables else np.nan
+    table = pd.concat(tables.values())
+    return Finding([table, pd.DataFrame({"magnitude": [half]}).dropna()], figures.completeness_curves(table))
+
+
+def _mass_functions(sample: Sample) -> Finding:
+    galaxies = _with(sample.galaxies, "log_mass", "redshift", "magnitude")
+    galaxies = galaxies[galaxies["headroom"] >= 0]
+    if sample.z_edges is None or len(weigh(galaxies, sample.survey, sample.z_edges)) < FEWEST_ROWS:
+        raise SkippedError(f"fewer than {FEWEST_ROWS} galaxies are within the redshift bins and the limits")
+    table = mass_functions(galaxies, sample.survey, sample.z_edges, sample.n_draws, sample.seed)
+    limits = galaxies.groupby("label")["magnitude_limit"].agg(n="size", magnitude_limit="first").reset_index()
+    unit = r"galaxies per Mpc$^3$ and dex" if sample.has_area else "galaxies per dex (arbitrary scale)"
+    return Finding([limits, table], figures.mass_function_panels(table, sample.classes, unit))
+
+
+def _sequence(sample: Sample, x: str, y: str) -> Finding:
+    galaxies = _with(sample.galaxies, x, y)
+    if sample.z_edges is None:
+        galaxies = galaxies.assign(z_from=np.nan, z_to=np.nan, weight=1.0)
+    else:
+        galaxies = _with(weigh(galaxies, sample.survey, sample.z_edges), x, y, "redshift")
+    figure = figures.sequence_panels(galaxies, planes.Grid.over(galaxies, x, y), sample.classes)
+    return Finding([planes.sequences(galaxies, x, y)], figure)
+
+
+def _dominant_classes(sample: Sample) -> Finding:
+    objects = sample.objects[sample.objects["label"].isin(sample.classes)]
+    maps = []
+    for x, y in dict.fromkeys([*_PLANES, *sample.extra_planes]):
+        if {x, y} <= set(objects) and len(rows := objects.dropna(subset=[x, y])) >= FEWEST_ROWS:
+            n_bins = int(np.clip(np.sqrt(len(rows) / 10), 4, 30))  # some ten objects to a cell
+            maps.append((rows, planes.Grid.over(rows, x, y, n_bins)))
+    if not maps:
+        raise SkippedError("no pair of columns such as log_mass and colour")
+    scores = [
+        (grid.x, grid.y, len(rows), *planes.dominance(rows, grid, sample.classes)) for rows, grid in maps
+    ]
+    table = pd.DataFrame(scores, columns=["x", "y", "n", "predicted_share", "largest_class_share"])
+    return Finding([table], figures.dominant_maps(maps, sample.classes))
+
+
+_TESTS = (
+    "Pairs of classes: GHS (0 alike, 1 disjoint), AUC, Kolmogorov-Smirnov and Anderson-Darling tests. "
+    "ad_p is confined to 0.001-0.25; ks_p_holm allows for all tests of that quantity"
+)
+_SEQUENCE = (
+    "Dots are a random sample. Contours (10% and 32% of the peak) and medians (triangles) are weighted by "
+    "1/Vmax when redshifts and magnitudes are given."
+)
+_FIT = "Medians, and the slope and scatter of a straight line, weighted as in the figure"
+CHECKS = {
+    "properties": Check(
+        "Properties by class",
+        _properties,
+        "Each class's distribution. GHS compares the first two classes.",
+        {"properties": "Each class's values", "properties_tests": _TESTS},
+    ),
+    "t_types": Check(
+        "Agreement with T-types",
+        _t_types,
+        "T-types by class. Ellipticals should lie at or below 0, spirals above.",
+        {
+            "t_types_agreement": "Ellipticals with T \u2264 0 and spirals with T > 0, with 95% intervals",
+            "t_types_early": "Each class's share of T \u2264 0, with 95% intervals",
+            "t_types_tests": _TESTS,
+        },
+    ),
+    "colour_bins": Check(
+        "Classes at equal colour",
+        _colour_bins,
+        "Means and standard deviations in bins of colour. In shaded bins the first two classes differ "
+        "(Kolmogorov-Smirnov, p < 0.05 after Holm's correction).",
+        {"colour_bins": "Each class's values", "colour_bins_tests": _TESTS},
+    ),
+    "stars": Check(
+        "Stars and galaxies",
+        _stars,
+        "The stellar locus holds the unextended objects or, without that column, the class star.",
+        {"stars": "Each class's share inside the locus, with 95% intervals"},
+    ),
+    "completeness": Check(
+        "Completeness",
+        _completeness,
+        "The share of the table of properties that has a class, with 95% intervals.",
+        {"completeness": "Completeness by bin", "completeness_limit": "Where completeness falls to a half"},
+    ),
+    "mass_functions": Check(
+        "Mass functions and fractions",
+        _mass_functions,
+        "1/Vmax estimates, dotted where incomplete. The 68% and 95% bands hold redshift and sampling errors, "
+        "but no cosmic variance.",
+        {"magnitude_limits": "The limit used for each class", "mass_functions": "Densities and fractions"},
+    ),
+    "main_sequence": Check(
+        "Star-forming main sequence",
+        lambda sample: _sequence(sample, "log_mass", "log_sfr"),
+        _SEQUENCE,
+        {"main_sequence": _FIT},
+    ),
+    "colour_magnitude": Check(
+        "Colour-magnitude diagram",
+        lambda sample: _sequence(sample, "absolute_magnitude", "colour"),
+        _SEQUENCE,
+        {"colour_magnitude": _FIT},
+    ),
+    "dominant_classes": Check(
+        "Dominant classes",
+        _dominant_classes,
+        "Each cell has the colour of its commonest class. Dots are up to 200 objects of each.",
+        {"dominant_classes": "How often a map made from half the objects gives the class of the others"},
+    ),
+}
