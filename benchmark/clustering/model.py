@@ -1,6 +1,10 @@
 """All that clustering a survey learns, and so all that applying it to further tiles needs."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import xxhash
@@ -10,6 +14,8 @@ from benchmark.clustering.grouping import Counts, Weighting, nearest_centre
 from benchmark.clustering.objects import DetectionSettings
 from benchmark.clustering.vocabulary import Vocabulary, VocabularySettings
 from benchmark.data.images import ImageKind
+from benchmark.data.places import replacing
+from benchmark.errors import UserError
 
 FORMAT_VERSION = 1
 
@@ -32,7 +38,45 @@ class SurveyModel:
     vocabulary: Vocabulary
     weighting: Weighting
     centres: Floats
-    format_version: int = FORMAT_VERSION
+
+    def save(self, path: Path) -> None:
+        """As plain arrays, with the other values as JSON beside them."""
+        values = {
+            name: asdict(getattr(self, name)) for name in ("kind", "detection", "vocabulary", "weighting")
+        }
+        arrays: dict[str, Any] = {"centres": self.centres}
+        for part, fields in values.items():
+            arrays |= {
+                f"{part}.{name}": value for name, value in fields.items() if isinstance(value, np.ndarray)
+            }
+        header = json.dumps(
+            {"format_version": FORMAT_VERSION, **values},
+            default=lambda array: None if array.ndim else array.item(),
+        )
+        with replacing(path) as draft:
+            np.savez(draft, header=header, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "SurveyModel":
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                values = json.loads(stored["header"].item())
+                if values["format_version"] != FORMAT_VERSION:
+                    raise ValueError
+                for part, name in (key.split(".") for key in stored if "." in key):
+                    values[part][name] = stored[f"{part}.{name}"]
+                return cls(
+                    ImageKind(**values["kind"] | {"bands": tuple(values["kind"]["bands"])}),
+                    DetectionSettings(**values["detection"]),
+                    Vocabulary(**values["vocabulary"]),
+                    Weighting(**values["weighting"]),
+                    stored["centres"],
+                )
+        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile):
+            raise UserError(
+                f"{path} is missing, damaged or not a survey model of this version. "
+                "Name a folder that 'morphbench cluster' wrote, or run that again."
+            ) from None
 
     @property
     def name(self) -> str:

@@ -42,7 +42,8 @@ def thumbnail(pixels: Floats, noise: Floats, x: float, y: float, extent: float) 
 
     size = max(int(1.6 * extent), _SMALLEST_VIEW)
     cutout = np.nan_to_num([extract_array(plane, (size, size), (y, x), fill_value=0) for plane in pixels[:3]])
-    cutout /= noise[:3, None, None]  # makes the sky grey, whatever the bands' units
+    # Redder bands are brighter and noisier alike. Each band's own noise would tint all by the deepest.
+    cutout /= np.geomspace(noise[0], noise[:3][-1], len(cutout))[:, None, None]
     white = max(cutout[:, size // 4 : -size // 4, size // 4 : -size // 4].mean(axis=0).max(), 10)
     picture = PIL.Image.fromarray(to_rgb(asinh_stretch(cutout, max(4, white / 300), 1.3 * white))[::-1])
     picture.thumbnail((_LARGEST_PICTURE, _LARGEST_PICTURE))

@@ -18,26 +18,17 @@ from benchmark.data.places import replacing
 from benchmark.data.table_output import write_table
 from benchmark.data.tables import read_table
 from benchmark.errors import UserError
-from benchmark.methods import storage
 from benchmark.workflows.survey_passes import Survey
 
 log = logging.getLogger(__name__)
 
-MODEL, RECORD, HISTOGRAMS = "model.skops", "run.json", "histograms.npz"
+MODEL, RECORD, HISTOGRAMS = "model.npz", "run.json", "histograms.npz"
 _MAX_FITS_COLUMNS = 999
 
 
 def load_model(path: Path) -> SurveyModel:
     """The model in a results folder, or in its own file."""
-    path = path / MODEL if path.is_dir() else path
-    if not path.is_file():
-        raise UserError(f"{path} does not exist. Name a folder that 'morphbench cluster' wrote.")
-    model = storage.load(path)
-    if not isinstance(model, SurveyModel) or model.format_version != FORMAT_VERSION:
-        raise UserError(
-            f"{path} is not a survey model of this version. Fit it again with 'morphbench cluster'."
-        )
-    return model
+    return SurveyModel.load(path / MODEL if path.is_dir() else path)
 
 
 @dataclass(frozen=True)
@@ -53,7 +44,7 @@ class ClusterFolder:
         provenance: dict[str, str],
     ) -> None:
         """Store what later commands need besides the tables."""
-        storage.save(model, self.path / MODEL)
+        model.save(self.path / MODEL)
         with replacing(self.path / HISTOGRAMS) as draft:
             sparse.save_npz(draft, counts)
         tiles = [{"name": tile.name, "paths": tile.paths, "bands": tile.kind.bands} for tile in survey.tiles]
