@@ -25,13 +25,14 @@ def structure(galaxy: Galaxy) -> dict[str, float]:
     """Brightness is taken as asinh(flux / noise): in magnitudes where it is high, and linear in the sky."""
     brightness = np.arcsinh(galaxy.clean)
     grid = PolarGrid.on(galaxy)
-    polar = grid.sample(brightness)
+    polar, circular = grid.sample(brightness), PolarGrid.on(galaxy, circular=True).sample(brightness)
     return {
         **dict(_light(galaxy, grid.radius)),
         **dict(_profile(polar, grid)),
         **dict(_isophotes(galaxy, brightness, grid.radius)),
         **dict(_fourier_modes(polar, grid)),
-        **dict(_bar(PolarGrid.on(galaxy, circular=True).sample(brightness), grid)),
+        **dict(_bar(circular, grid)),
+        **dict(_symmetric_shapes(circular)),
         **dict(_residuals(brightness, galaxy, grid)),
     }
 
@@ -78,6 +79,16 @@ def _isophotes(galaxy: Galaxy, brightness: Floats, radius: float) -> Named:
         yield f"{name}_twist", abs(np.sin(own.theta - galaxy.ellipse.theta)) * (1 - own.b / own.a)
         yield f"{name}_disciness", np.sum(weights[region] * (round_**4).real) / power
         yield f"{name}_offset", np.sqrt(np.hypot(own.x - galaxy.centre[1], own.y - galaxy.centre[0]) / own.a)
+
+
+def _symmetric_shapes(circular: Floats) -> Named:
+    """The isophotes of the light that has a match across the nucleus, which a blended neighbour has not."""
+    symmetric = np.minimum(circular, _opposite(circular)) / max(circular[0, 0], 1e-3)
+    for share in _ISOPHOTES[:-1]:
+        extent = np.log(((symmetric - share) / 0.1 + 0.5).clip(0, 1).sum(axis=0) + 0.1)
+        modes = np.fft.rfft(extent) / extent.size
+        yield f"symmetric_{share:.0%}_elongation", float(abs(modes[2]))
+        yield f"symmetric_{share:.0%}_roughness", _log(np.abs(modes[4::2]).mean())
 
 
 def _fourier_modes(polar: Floats, grid: PolarGrid) -> Named:
@@ -129,13 +140,21 @@ def _residuals(brightness: Floats, galaxy: Galaxy, grid: PolarGrid) -> Named:
         detail = grid.sample(finer - blurred)
         yield f"{scale}_nucleus", float(np.arcsinh(detail[0].mean() / 0.02))
         detail -= detail.mean(axis=1, keepdims=True)
-        opposite = np.roll(detail, detail.shape[1] // 2, axis=1)
+        opposite = _opposite(detail)
+        typical = np.median(np.abs(detail - np.median(detail, axis=1, keepdims=True)), axis=1)
+        matched = np.where(detail * opposite > 0, np.minimum(np.abs(detail), np.abs(opposite)), 0)
         for zone in ZONES:
             rings = grid.zone(zone)
             yield f"{zone}_{scale}_residual", _log(np.abs(detail[rings]).mean())
             yield f"{zone}_{scale}_asymmetry", _log(np.abs(detail[rings] - opposite[rings]).mean())
+            yield f"{zone}_{scale}_median_residual", _log(typical[rings].mean())
+            yield f"{zone}_{scale}_symmetric_residual", _log(matched[rings].mean())
         disc = detail[grid.radii < 1]
         yield f"{scale}_skewness", float(np.arcsinh(np.mean(disc**3) / (disc.std() ** 3 + 1e-12)))
+
+
+def _opposite(polar: Floats) -> Floats:
+    return np.roll(polar, polar.shape[1] // 2, axis=1)
 
 
 def _log(amplitude: float) -> float:
