@@ -11,6 +11,7 @@ import pandas as pd
 
 from benchmark.arrays import Array
 from benchmark.data.images import DEFAULT_STAMP_SIZE, ImageKind, ImageSource, image_stem, is_fits
+from benchmark.data.resolution import k_of
 from benchmark.data.tables import numeric_column, read_table, table_format
 from benchmark.errors import UnreadableImageError, UserError, some_of
 
@@ -80,8 +81,7 @@ def catalogue_of(
         if name in table and name not in ("ra", "dec"):
             table[name] = numeric_column(table, name, origin)
     if "petro_r50" in table and "seeing" in table:
-        radius, seeing = table["petro_r50"], table["seeing"]
-        computed = ((radius / (seeing / 2)) ** 2).where((radius > 0) & (seeing > 0))
+        computed = pd.Series(k_of(table["petro_r50"], table["seeing"]), table.index)
         table["K"] = table["K"].fillna(computed) if "K" in table else computed
     bands = tuple(band_names) if band_names else None
     return Catalogue(table, _image_sources(table, origin, bands, stamp_size), origin.absolute())

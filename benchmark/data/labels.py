@@ -35,7 +35,7 @@ def raw_labels(catalogue: Catalogue) -> pd.Series:
     table = catalogue.table
     named = {name.casefold(): name for name in table.columns}
     if column := next((named[name] for name in ("label", "gz2_class", "gz2class") if name in named), None):
-        labels = table[column].astype("str").str.split().str.join(" ").astype("str")
+        labels = table[column].astype("str").str.replace(r"\s+", " ", regex=True)
     elif all(flag in named for flag in _GZ1_FLAGS[:2]):
         labels = pd.Series(None, table.index, dtype="str")
         for flag in _GZ1_FLAGS:

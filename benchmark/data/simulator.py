@@ -14,6 +14,7 @@ from benchmark.data.digests import code_digest, digest
 from benchmark.data.galaxy_model import draw_galaxy
 from benchmark.data.parallel import map_chunks
 from benchmark.data.places import cache_folder
+from benchmark.data.resolution import k_of
 from benchmark.data.table_output import write_table
 from benchmark.imaging.stretch import asinh_stretch, to_rgb
 
@@ -68,7 +69,7 @@ def _draw(folder: Path, size: int, seed: int, numbers: Sequence[int]) -> pd.Data
         PIL.Image.fromarray(to_rgb(asinh_stretch(pixels + 1, 6, 500))).save(
             folder / f"{name}.png", compress_level=1
         )
-        rows.append((name, f"{name}.png", label, petro_r50, seeing, (petro_r50 / (seeing / 2)) ** 2))
+        rows.append((name, f"{name}.png", label, petro_r50, seeing, float(k_of(petro_r50, seeing))))
     return pd.DataFrame(rows, columns=["id", "image", "label", "petro_r50", "seeing", "K"])
 
 

@@ -60,7 +60,7 @@ def read_table(path: Path, *, text: Collection[str] = ("id",), expect: Collectio
         table[name] = _as_text(table[name]) if name in text else _as_numbers(table[name], decimal_comma)
     filled = table.notna()
     unused = [name for name in table.columns if name.startswith("unnamed_") and not filled[name].any()]
-    return table[filled.any(axis=1)].drop(columns=unused).reset_index(drop=True)
+    return table[filled.any(axis=1)].drop(columns=unused).reset_index(drop=True).copy()
 
 
 def numeric_column(table: pd.DataFrame, name: str, path: Path | str) -> pd.Series:
