@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from benchmark.data.resolution import k_of
 from benchmark.data.sources import skyserver
 from benchmark.data.sources.columns import read_columns
 from benchmark.data.sources.job import Job
@@ -29,7 +30,7 @@ def select(job: Job, labelled: pd.DataFrame, zoo_table: str) -> pd.DataFrame:
         table = table.merge(properties, on="id")
     if "K" not in table and {"petro_r50", "seeing"} <= set(table):
         radius, seeing = table["petro_r50"], table["seeing"]
-        table["K"] = ((radius / (seeing / 2)) ** 2).where((radius > 0) & (seeing > 0))
+        table["K"] = k_of(radius, seeing)
     if "K" not in table:
         job.files.warn(
             f"K is unknown without radii and seeing: add --online, or supply {skyserver.OWN_TABLE}."
