@@ -1,7 +1,6 @@
 """Catalogues: a table of galaxies and the places of their images. No pixel is read here."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmark.arrays import Array
-from benchmark.data.images import DEFAULT_STAMP_SIZE, ImageKind, ImageSource, image_stem, is_fits
+from benchmark.data.folders import bluest_first, list_files, list_folder
+from benchmark.data.images import DEFAULT_STAMP_SIZE, ImageKind, ImageSource, image_stem, is_fits, open_fits
 from benchmark.data.resolution import k_of
 from benchmark.data.tables import numeric_column, read_table, table_format
 from benchmark.errors import UnreadableImageError, UserError, some_of
@@ -18,7 +18,7 @@ from benchmark.errors import UnreadableImageError, UserError, some_of
 METRICS = ("C", "A", "S", "G2", "H")
 _TEXT = ("id", "image", "label", "group", "mask", "segmentation")
 _NUMBERS = ("K", "petro_r50", "seeing", "ra", "dec", "stamp_size")
-_BAND_ORDER = "ugrizyjhk"
+_NO_VALUE = r"nan|n/?a|#n/a|null|--?|-9999(\.\d*)?"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_catalogue(
     if path.is_dir():
         table = find_catalogue(path)
         if table is None:
-            return _from_folder(path, bands)
+            return Catalogue(*list_folder(path, bands), path.absolute())
         path = table
     return catalogue_of(_read_rows(path, columns or {}), path, bands, stamp_size)
 
@@ -76,9 +76,10 @@ def catalogue_of(
     table: pd.DataFrame, origin: Path, band_names: Sequence[str] | None = None, stamp_size: int | None = None
 ) -> Catalogue:
     """A table with our column names as a catalogue. Its paths are relative to the folder of `origin`."""
+    for name in {"label", "group"} & set(table.columns):
+        table[name] = table[name].mask(table[name].astype("str").str.fullmatch(_NO_VALUE, case=False))
     for name in _NUMBERS + (METRICS if set(METRICS) <= set(table.columns) else ()):
-        # Sexagesimal positions are only a problem when stamps are cut by them.
-        if name in table and name not in ("ra", "dec"):
+        if name in table and name not in ("ra", "dec"):  # positions are parsed if they are needed
             table[name] = numeric_column(table, name, origin)
     if "petro_r50" in table and "seeing" in table:
         computed = pd.Series(k_of(table["petro_r50"], table["seeing"]), table.index)
@@ -105,7 +106,7 @@ def read_inputs(
         )
     if not any(path.exists() for path in paths):
         raise UserError(f"{some_of(paths)} does not exist. Check the path.")
-    return _from_files(paths, Path.cwd(), tuple(band_names) if band_names else None)
+    return Catalogue(*list_files(paths, Path.cwd(), tuple(band_names) if band_names else None), Path.cwd())
 
 
 def find_catalogue(folder: Path) -> Path | None:
@@ -167,9 +168,7 @@ def _image_sources(
     if "image" in table or (len(per_band) == 1 and set(per_band) & {"path", "file", "name", "filename"}):
         files = table[["image" if "image" in table else next(iter(per_band.values()))]]
     elif per_band:
-        bands = tuple(
-            sorted(per_band, key=_BAND_ORDER.index) if set(per_band) <= set(_BAND_ORDER) else per_band
-        )
+        bands = bluest_first(per_band)
         files = table[[per_band[band] for band in bands]]
     else:
         return None
@@ -186,13 +185,23 @@ def _image_sources(
     sizes = np.where(files.duplicated(keep=False), stamp_size or DEFAULT_STAMP_SIZE, stamp_size or 0)
     if "stamp_size" in table:
         sizes = np.where(table["stamp_size"] > 0, table["stamp_size"], sizes)
-    ra, dec = numeric_column(table, "ra", path), numeric_column(table, "dec", path)
+    ra, dec = _degrees(table, "ra", path), _degrees(table, "dec", path)
     return [
         ImageSource(row, bands, (east, north), int(size) or None)
         if np.isfinite(east + north)
         else ImageSource(() if size and not stamp_size else row, bands)
         for row, east, north, size in zip(paths, ra, dec, sizes, strict=True)
     ]
+
+
+def _degrees(table: pd.DataFrame, name: str, path: Path) -> pd.Series:
+    """Decimal degrees, or sexagesimal, in which right ascension counts hours."""
+    column = table[name]
+    if column.dtype != "str" or not column.dropna().str.fullmatch(r"[+-]?\d+[: ]\d+[: ][\d.]+").all():
+        return numeric_column(table, name, path)
+    whole, minutes, seconds = column.str.extract(r"(\d+)[: ](\d+)[: ]([\d.]+)").astype(float).to_numpy().T
+    signs = 1 - 2 * column.str.startswith("-")
+    return signs * (whole + minutes / 60 + seconds / 3600) * (15 if name == "ra" else 1)
 
 
 def _resolve(folder: Path, name: str) -> Path:
@@ -205,41 +214,9 @@ def _is_image_file(path: Path) -> bool:
         return False
     if table_format(path) != "fits":
         return True
-    from benchmark.data.images import open_fits
-
     try:
         with open_fits(path) as hdus:
             has_pixels = any(hdu.is_image and len(hdu.shape) >= 2 for hdu in hdus)
             return has_pixels or all(hdu.is_image for hdu in hdus)
     except UnreadableImageError:
         return True
-
-
-def _from_folder(folder: Path, bands: tuple[str, ...] | None) -> Catalogue:
-    paths = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        paths += [
-            Path(parent, name) for name in names if name[0] != "." and image_stem(Path(name)) is not None
-        ]
-    if not paths:
-        raise UserError(f"{folder} holds no catalog.csv and no JPEG, PNG or FITS files. Check the path.")
-    paths.sort()
-    catalogue = _from_files(paths, folder, bands)
-    parts = [path.relative_to(folder).parts for path in paths]
-    if any(len(part) > 1 for part in parts):
-        catalogue.table["label"] = pd.Series(
-            [part[0] if len(part) > 1 else None for part in parts], dtype="str"
-        )
-    return catalogue
-
-
-def _from_files(paths: list[Path], folder: Path, bands: tuple[str, ...] | None) -> Catalogue:
-    stems = [image_stem(path) for path in paths]
-    counts = Counter(stems)
-    ids = [
-        stem if counts[stem] == 1 else Path(os.path.relpath(path, folder)).as_posix()
-        for stem, path in zip(stems, paths, strict=True)
-    ]
-    sources = [ImageSource((path.absolute(),), bands) for path in paths]
-    return Catalogue(pd.DataFrame({"id": pd.Series(ids, dtype="str")}), sources, folder.absolute())

@@ -6,6 +6,7 @@ import sys
 from functools import cache, lru_cache
 from pathlib import Path
 
+import pandas as pd
 import xxhash
 
 from benchmark.data.images import ImageSource
@@ -16,6 +17,11 @@ _PACKAGE = Path(__file__).parents[1]
 def digest(*parts: object) -> str:
     """A hash of JSON-like values; anything else counts by its `repr`."""
     return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=repr).encode())
+
+
+def table_digest(table: pd.DataFrame) -> str:
+    rows = pd.util.hash_pandas_object(table, index=False, categorize=False)
+    return digest(list(table.columns), xxhash.xxh3_128_hexdigest(rows.to_numpy().tobytes()))
 
 
 def source_digest(source: ImageSource) -> str:

@@ -66,6 +66,8 @@ def _common_kind(counts: Counter[ImageKind], bands: Sequence[str] | None) -> Ima
     if common.display and common.bands == MONOCHROME:  # grey pictures fit in among colour ones
         common = next((kind for kind in formats if kind.display and kind.bands != MONOCHROME), common)
     if bands:
+        if common.display and common.bands == MONOCHROME and len(bands) == 1:
+            return common
         if unknown := [band for band in bands if band not in common.bands]:
             raise UserError(
                 f"The images have no band {some_of(unknown)}: they are {common}. "

@@ -10,23 +10,25 @@ from benchmark.errors import UserError, some_of
 _ELLIPTICALS = ("Er", "Ei", "Ec")
 _UNBARRED = ("Sa", "Sb", "Sc", "Sd")
 _BARRED = ("SBa", "SBb", "SBc", "SBd")
+_ANY_UNBARRED = ("S", *_UNBARRED, "Sab", "Sbc", "Scd")
+_ANY_BARRED = ("SB", *_BARRED, "SBab", "SBbc", "SBcd")
 _NINE = dict.fromkeys(("E", *_ELLIPTICALS), "E") | {name: name for name in _UNBARRED + _BARRED}
 
 # Each task maps a label's type to a class. Edge-on discs, artefacts and uncertain votes are in none.
 TASKS: dict[str, dict[str, str]] = {
     "two_class": dict.fromkeys(("elliptical", "E", *_ELLIPTICALS), "elliptical")
-    | dict.fromkeys(("spiral", "S", "SB", *_UNBARRED, *_BARRED), "spiral"),
+    | dict.fromkeys(("spiral", *_ANY_UNBARRED, *_ANY_BARRED), "spiral"),
     "three_class": dict.fromkeys(("E", *_ELLIPTICALS), "E")
-    | dict.fromkeys(("S", *_UNBARRED), "S")
-    | dict.fromkeys(("SB", *_BARRED), "SB"),
+    | dict.fromkeys(_ANY_UNBARRED, "S")
+    | dict.fromkeys(_ANY_BARRED, "SB"),
     "seven_class": {name: merged for name, merged in _NINE.items() if not name.endswith("d")},
     "nine_class": _NINE,
     "eleven_class": {name: name for name in _ELLIPTICALS + _UNBARRED + _BARRED},
 }
 
 # A gz2_class string is a type, then the number and winding of the arms, then an oddity in brackets.
-_GZ2_CLASS = re.compile(r"(E[ric]?|SB[a-d]?|S[acd]?)([1-4+?][tml])?(\([a-z]\))?", re.IGNORECASE)
-_CASE_MATTERS = re.compile(r"sb([a-d]{0,2}|[a-d]?[1-4+?(].*)", re.IGNORECASE)  # Sb is not SB
+_GZ2_CLASS = re.compile(r"(E[ric]?|SB?[a-d]{0,2})((?<=E)[0-7]|[1-4+?][tml])?(\([a-z]\))?", re.IGNORECASE)
+_CASE_MATTERS = re.compile(r"s[ab][a-d]{0,3}([1-4+?(].*)?", re.IGNORECASE)  # Sb is not SB, nor Sa SA
 _GZ1_FLAGS = ("elliptical", "spiral", "uncertain")
 
 
@@ -72,6 +74,8 @@ def _type_of(label: str) -> str:
     if not (match := _GZ2_CLASS.fullmatch(label)):
         return label.casefold()
     name = match[1]
+    if name.startswith("SA"):  # one of de Vaucouleurs's bar families, not the stage Sa
+        return label
     if not name.casefold().startswith("sb"):
         return name.capitalize()
     if name[0] == "s" or (name == "SB" and name != label):

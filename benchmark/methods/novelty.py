@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from benchmark.arrays import Floats
+from benchmark.arrays import Floats, Mask
 from benchmark.data.images import Image
-from benchmark.data.measurements import ImageStep, Measurement, Measurements
+from benchmark.data.measurements import ImageStep, Measurement
 from benchmark.imaging.detection import central_region
 from benchmark.imaging.moments import moment_ellipse
 from benchmark.imaging.sky import border_sky
 
-_TRAITS = 3
+NO_TRAITS = np.full(3, np.nan)
+_TYPICAL_TAIL = 0.02
 _TAIL = 0.002  # the share of training galaxies that is ignored at each end of a trait's range
 _MARGIN = 0.1  # then the range widens by this share at each end
 
@@ -33,7 +34,7 @@ class Appearance(ImageStep):
         peak = float(middle.max())
         region = central_region(plane, max(sky.sigma, peak / 20))
         if not peak > 5 * sky.sigma or region.sum() < 5:
-            return Measurement(np.full(_TRAITS, np.nan), ("blank",))
+            return Measurement(NO_TRAITS, ("blank",))
         ellipse = moment_ellipse(plane, region)
         # Pictures are rescaled to any size, so only the share of the frame means something.
         size = ellipse.a / min(height, width) if image.kind.display else ellipse.a
@@ -43,20 +44,27 @@ class Appearance(ImageStep):
 
 @dataclass(frozen=True)
 class Familiar:
-    """The range of each trait of `Appearance` among training galaxies."""
+    """The range of all training galaxies, and of typical ones, in `Appearance` or a table's columns."""
 
     low: list[float]
     high: list[float]
+    typical_low: list[float]
+    typical_high: list[float]
 
     @classmethod
-    def of(cls, appearances: Measurements) -> Self | None:
-        traits = appearances.stack()
+    def of(cls, traits: Floats) -> Self | None:
         traits = traits[np.isfinite(traits).all(axis=1)]
-        if not len(traits):
+        if not traits.size:
             return None
         low, high = np.quantile(traits, (_TAIL, 1 - _TAIL), axis=0)
         margin = _MARGIN * (high - low)
-        return cls((low - margin).tolist(), (high + margin).tolist())
+        typical = np.quantile(traits, (_TYPICAL_TAIL, 1 - _TYPICAL_TAIL), axis=0)
+        return cls((low - margin).tolist(), (high + margin).tolist(), *typical.tolist())
 
-    def excludes(self, traits: Floats) -> bool:
-        return bool(np.any(traits < self.low) or np.any(traits > self.high))
+    def excludes(self, traits: Floats) -> Mask:
+        """The rows with a trait out of range."""
+        return np.asarray(((traits < self.low) | (traits > self.high)).any(axis=1))
+
+    def atypical(self, medians: Floats) -> Mask:
+        """The traits in which a whole sample is unlike nearly all training galaxies."""
+        return np.asarray((medians < self.typical_low) | (medians > self.typical_high))

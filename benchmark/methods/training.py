@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-import xxhash
-
 from benchmark.arrays import Array
 from benchmark.data.catalogue import METRICS, Catalogue
-from benchmark.data.digests import digest
+from benchmark.data.digests import digest, table_digest
 from benchmark.methods.balancing import Balance
 
 # What a method may read of a catalogue. Labels, K and pass-through columns never reach a representation.
@@ -44,5 +40,4 @@ def blinded(galaxies: Catalogue) -> Catalogue:
 
 def fingerprint(galaxies: Catalogue) -> str:
     """A hash of everything that a method can see of these galaxies."""
-    rows = pd.util.hash_pandas_object(blinded(galaxies).table, index=False, categorize=False)
-    return digest(xxhash.xxh3_128_hexdigest(np.asarray(rows).tobytes()), galaxies.kind)
+    return digest(table_digest(blinded(galaxies).table), galaxies.kind)

@@ -23,15 +23,17 @@ _BARCHI_OA = {
 }
 
 
-def published_result(dataset: str, task: str, k_min: float, method: str) -> Published | None:
+def published_result(
+    dataset: str, task: str, classes: list[str], k_min: float, method: str
+) -> Published | None:
     """The same method's figure, or for a method that the paper lacks, the paper's network's."""
     if method in ("majority", "colour_only"):
         return None
-    if dataset == "gz2_five" and task == "as_labelled":
+    if dataset == "gz2_five" and len(classes) == 5:
         return Published("Zhu et al. 2019", "ResNet", 0.952, 28_790)
-    if dataset in ("gz1", "barchi_features") and task in ("as_labelled", "two_class"):
+    if classes == ["elliptical", "spiral"] and dataset in ("gz1", "barchi_features"):
         task, sizes = "two_class", _GZ1_SIZES
-    elif dataset == "gz2" and task in _BARCHI_OA and task != "two_class":
+    elif task != "two_class" and task in _BARCHI_OA and dataset in ("gz2", "barchi_features"):
         sizes = _GZ2_SIZES
     else:
         return None

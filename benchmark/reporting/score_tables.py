@@ -78,7 +78,11 @@ def published_table(study: Study) -> Table | None:
         for comparison in study.comparisons
         for entry in comparison.entries
         if "max_train" not in entry.settings
-        if (paper := published_result(study.dataset, study.task, comparison.k_min, entry.method))
+        if (
+            paper := published_result(
+                study.dataset, study.task, comparison.first.classes, comparison.k_min, entry.method
+            )
+        )
     ]
     caption = f"{study.title}: beside the published figures (%), which are for a different sample."
     return Table(caption, pd.DataFrame(rows)) if rows else None

@@ -103,20 +103,6 @@ class Study:
         return [entry for comparison in self.comparisons for entry in comparison.entries]
 
 
-def current_runs(newest_first: Iterable[StoredRun]) -> list[StoredRun]:
-    """Each cell's newest finished run, and any failure since; oldest first."""
-    current: dict[tuple[str, str], StoredRun] = {}
-    settled = set()
-    for run in newest_first:
-        settings = run.tags["settings_key"]
-        if run.outcome == "finished":
-            current.setdefault((settings, run.tags["data_fingerprint"]), run)
-        elif settings not in settled:
-            current[settings, ""] = run
-        settled.add(settings)
-    return list(current.values())[::-1]
-
-
 def studies_of(runs: Iterable[StoredRun]) -> list[Study]:
     finished = [run for run in runs if run.outcome == "finished"]
     keys = ("dataset", "task", "split", "split.seed")
@@ -137,19 +123,17 @@ def studies_of(runs: Iterable[StoredRun]) -> list[Study]:
 def _comparisons(runs: list[StoredRun]) -> list[Comparison]:
     telling = _telling_settings(runs)
     comparisons: list[Comparison] = []
-    by_galaxies = _grouped(runs, lambda run: (float(run.params["k_min"]), run.tags["test_fingerprint"]))
-    for (k_min, _), members in sorted(by_galaxies.items(), key=lambda item: item[0][0]):
-        entries: dict[str, Entry] = {}
-        for group in _grouped(
-            members, lambda run: (_configuration(run), run.tags["data_fingerprint"])
-        ).values():
-            seeds = {run.params["seed"]: run for run in group}  # k_min=5 and k_min=5.0 are one cell
-            entry = Entry(list(seeds.values()), dict(telling[group[0].run_id]))
-            if entry.name in entries:  # the same settings, after the images changed
-                entry.settings["data"] = group[0].tags["data_fingerprint"][:6]
-            entries[entry.name] = entry
+    by_data = _grouped(runs, lambda run: (float(run.params["k_min"]), run.tags["data_fingerprint"]))
+    for (k_min, _), members in sorted(reversed(by_data.items()), key=lambda item: item[0][0]):
+        entries = []
+        for versions in _grouped(members, _configuration).values():
+            by_code = _grouped(reversed(versions), lambda run: run.tags["code_version"])
+            for age, (code, group) in enumerate(by_code.items()):
+                seeds = {run.params["seed"]: run for run in group}  # k_min=5 and k_min=5.0 are one cell
+                settings = telling[group[0].run_id] | ({"earlier code": code[:6]} if age else {})
+                entries.append(Entry([seeds[seed] for seed in sorted(seeds)], settings))
         name = _distinct(f"K ≥ {k_min:g}" if k_min else "no K cut", [other.name for other in comparisons])
-        comparisons.append(Comparison(name, k_min, list(entries.values())))
+        comparisons.append(Comparison(name, k_min, entries))
     return comparisons
 
 
@@ -182,7 +166,7 @@ def _configuration(run: StoredRun) -> frozenset[tuple[str, str]]:
 
 def _distinct(name: str, taken: list[str]) -> str:
     count = sum(other == name or other.startswith(f"{name} [") for other in taken)
-    return f"{name} [other galaxies, {count + 1}]" if count else name
+    return f"{name} [other data, {count + 1}]" if count else name
 
 
 def _grouped(runs: Iterable[StoredRun], key: Callable[[StoredRun], _Key]) -> dict[_Key, list[StoredRun]]:

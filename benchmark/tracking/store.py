@@ -49,11 +49,14 @@ class Store:
         self.uri = tracking_uri()
         self._client = _connect(self.uri)
 
-    def finished_run(self, experiment: str, cell_key: str) -> StoredRun | None:
+    def reuse(self, experiment: str, cell_key: str) -> StoredRun | None:
+        """The cell's finished run, if any, which counts from now on as its latest."""
         runs = self._search(
             self._experiment_id(experiment), f"tags.cell_key = '{cell_key}' and status = 'FINISHED'"
         )
-        return next((run for run in runs if run.outcome == "finished"), None)
+        if finished := next((run for run in runs if run.outcome == "finished"), None):
+            self._client.set_tag(finished.run_id, "asked_at", time.time())
+        return finished
 
     @contextmanager
     def holding(self, experiment: str, cell_key: str) -> Iterator[None]:
@@ -66,7 +69,12 @@ class Store:
         self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
     ) -> Iterator[OpenRun]:
         """Open a run. It is finished only if the block ends well; otherwise it keeps the reason."""
-        tags = {**tags, "format_version": str(FORMAT_VERSION), "lock_domain": _lock_domain()}
+        tags = {
+            **tags,
+            "format_version": str(FORMAT_VERSION),
+            "lock_domain": _lock_domain(),
+            "asked_at": str(time.time()),
+        }
         run_id = self._client.create_run(
             self._experiment_id(experiment), tags=tags, run_name=name
         ).info.run_id

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -73,3 +74,17 @@ class StoredRun:
     @cached_property
     def _downloads(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(prefix="morphbench-")
+
+
+def current_runs(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Each cell's latest finished run, and its latest failure since; oldest first.
+
+    A cell is repeated only when its data or code changed, so its earlier results no longer hold.
+    """
+    current: dict[tuple[str, bool], StoredRun] = {}
+    for run in sorted(runs, key=lambda run: float(run.tags["asked_at"])):
+        cell, finished = run.tags["settings_key"], run.outcome == "finished"
+        for outdated in {(cell, False), (cell, finished)}:
+            current.pop(outdated, None)
+        current[cell, finished] = run
+    return list(current.values())

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmark import __version__
 from benchmark.arrays import Mask
-from benchmark.data.digests import code_digest, digest
+from benchmark.data.digests import code_digest, digest, table_digest
 from benchmark.errors import UserError, some_of
 from benchmark.evaluation.predictions import prediction_table
 from benchmark.methods.fitting import build, code_version, fit_or_load
@@ -52,11 +52,12 @@ def run_cell(config: Config) -> tuple[StoredRun, bool]:
         "data_fingerprint": dataset.fingerprint(),
         "code_version": digest(code_version(config["method"]), code_digest("benchmark.workflows.dataset")),
     }
-    tags["cell_key"] = digest(tags)
+    # The run also stores the catalogue's other columns, for the report.
+    tags["cell_key"] = digest(tags, table_digest(dataset.galaxies.table))
 
     store.close_abandoned(experiment)
     with store.holding(experiment, tags["cell_key"]):
-        if finished := store.finished_run(experiment, tags["cell_key"]):
+        if finished := store.reuse(experiment, tags["cell_key"]):
             return finished, True
         with store.recording(experiment, cell_name(config), params, tags) as run:
             _check_unseen(config, dataset)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from omegaconf import OmegaConf
 
-from benchmark.data.digests import digest
 from benchmark.data.measurements import measure_galaxies
 from benchmark.data.parallel import core_count
 from benchmark.evaluation.predictions import Predictions
@@ -68,10 +67,6 @@ def record(run: OpenRun, name: str, config: Config, dataset: Dataset, result: Ce
         "diagnostics": json.dumps(list(diagnostics)),
         "sample": dataset.summary()[:4000],
         "catalogue_fingerprint": dataset.catalogue_fingerprint,
-        "test_fingerprint": digest(result.test["id"].tolist(), result.test["truth"].tolist()),
-        "validation_fingerprint": digest(
-            dataset.labels.tolist(), [fold.validation.tolist() for fold in dataset.folds]
-        ),
         "hardware": f"{platform.system()} {platform.machine()}, CPU threads: {core_count()}",
     }
     with tempfile.TemporaryDirectory(prefix="morphbench-") as scratch:
@@ -98,9 +93,11 @@ def _test_galaxies(dataset: Dataset) -> pd.DataFrame:
 
 def _card(run_id: str, config: Config, dataset: Dataset, fits: list[Predictor]) -> ModelCard:
     galaxies, settings = dataset.galaxies, config["dataset"]
-    familiar = None
-    if reads_images := bool(fits[0].bands_):
-        familiar = Familiar.of(measure_galaxies(Appearance(), galaxies.take(dataset.folds[0].train)))
+    trained, reads_images = galaxies.take(dataset.folds[0].train), bool(fits[0].bands_)
+    if reads_images:
+        familiar = Familiar.of(measure_galaxies(Appearance(), trained).stack())
+    else:
+        familiar = Familiar.of(trained.table[fits[0].columns_].to_numpy(float))
     lowest_k = float(galaxies.table["K"].min()) if "K" in galaxies.table else np.nan
     # Names for one file's planes carry over to new input. A file for each band is named by its column.
     first = galaxies.images[0] if galaxies.images else None

@@ -13,14 +13,13 @@ from filelock import FileLock
 
 from benchmark import __version__
 from benchmark.data.catalogue import Catalogue, read_inputs
-from benchmark.data.digests import code_digest, digest, source_digest
+from benchmark.data.digests import code_digest, digest, source_digest, table_digest
 from benchmark.data.images import ImageKind
 from benchmark.data.parallel import core_count, map_chunks
 from benchmark.data.places import cache_folder, replacing
 from benchmark.data.shards import Shards
 from benchmark.data.table_output import check_output, write_table
 from benchmark.methods.fitting import code_version
-from benchmark.methods.training import fingerprint
 from benchmark.workflows.barchi_catalogue import BarchiCatalogue
 from benchmark.workflows.export import model_folder
 from benchmark.workflows.labelling import fit_for, label_galaxies
@@ -108,14 +107,13 @@ class _Job:
             tables = [
                 label_galaxies(model, part, workers) for model, part in zip(self.models, parts, strict=True)
             ]
+            table = self.merger.merge(parts, tables, workers) if self.merger else tables[0]
             with replacing(path) as draft:
-                (self.merger.merge(parts, tables, workers) if self.merger else tables[0]).to_parquet(draft)
+                table.join(piece.table.filter(["ra", "dec"])).to_parquet(draft)
         return path
 
     def _key(self, piece: Catalogue) -> str:
         """A hash of all that a piece's rows depend on: changed input is never answered from before."""
         models = [(model.key, code_version(model.card.method)) for model in self.models]
         images = [source_digest(source) for source in piece.images or ()] if any(self.kinds) else []
-        return digest(
-            models, code_digest(__name__), fingerprint(piece), images, list(piece.table.get("K", ()))
-        )
+        return digest(models, code_digest(__name__), self.kinds, images, table_digest(piece.table))

@@ -9,14 +9,14 @@ import pandas as pd
 
 from benchmark.arrays import Array, Ints, Mask
 from benchmark.data.catalogue import Catalogue, check_ids, find_catalogue, read_catalogue
-from benchmark.data.digests import digest
+from benchmark.data.digests import digest, table_digest
 from benchmark.data.inspection import inspect_images, why_unusable
 from benchmark.data.labels import raw_labels, task_labels
 from benchmark.data.places import data_root
 from benchmark.data.splits import Fold, deal_slots, id_hashes, make_folds
 from benchmark.errors import UserError, some_of
 from benchmark.methods.balancing import Balance
-from benchmark.methods.training import Labelled, Training, blinded, fingerprint
+from benchmark.methods.training import Labelled, Training, blinded
 from benchmark.workflows.config import Config
 
 
@@ -42,7 +42,7 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of the ids, pixels, metrics, classes and parts."""
         parts = [(fold.test + 2 * fold.validation).tolist() for fold in self.folds]
-        return digest(fingerprint(self.galaxies), self.labels.tolist(), parts)
+        return digest(table_digest(blinded(self.galaxies).table), self.labels.tolist(), parts)
 
     def summary(self) -> str:
         counts = ", ".join(f"{name} {np.sum(self.labels == name):,}" for name in self.classes)
@@ -63,7 +63,7 @@ class Dataset:
     def trainings(self, config: Config) -> Iterator[Training]:
         """What the method may learn from, for each fold."""
         visible, options = blinded(self.galaxies), dict(config["balance"])
-        balance = Balance(options.pop("name"), **options)
+        balance = Balance(**{"strategy": options.pop("name"), **options})
         for fold in self.folds:
             train = Labelled(visible.take(fold.train), self.labels[fold.train])
             validation = Labelled(visible.take(fold.validation), self.labels[fold.validation])
@@ -78,7 +78,7 @@ class Dataset:
                 )
             if len(set(train.labels) - {""}) < 2:
                 raise UserError(
-                    f"The training rows hold fewer than two classes. Add galaxies to the {self.summary()}"
+                    f"The training rows hold fewer than two classes. Add labels to the {self.summary()}"
                 )
             yield Training(train, validation, balance, config["seed"])
 
@@ -182,9 +182,11 @@ def _catalogue_path(settings: Config) -> Path:
 
 
 def _first_by_hash(part: Labelled, count: int, config: Config) -> Mask:
-    """A random `count` of the rows; a smaller count gives a subset of a larger one."""
+    """`count` random rows, one of each class first. A smaller count gives a subset of a larger one."""
     hashes = id_hashes("labels:" + part.galaxies.table["id"], config["seed"])
-    chosen: Mask = np.argsort(np.argsort(hashes)) < count
+    by_hash = np.argsort(hashes)
+    order = by_hash[np.argsort(pd.Series(part.labels[by_hash]).duplicated(), kind="stable")]
+    chosen: Mask = np.argsort(order) < count
     return chosen
 
 

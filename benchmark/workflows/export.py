@@ -5,13 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from benchmark.errors import UnknownExperimentError, UserError, some_of
+from benchmark.tracking.stored_run import StoredRun, current_runs
 from benchmark.workflows.model import CARD_NAME, ModelCard
-
-if TYPE_CHECKING:
-    from benchmark.tracking.stored_run import StoredRun
 
 log = logging.getLogger(__name__)
 
@@ -46,18 +43,19 @@ def model_folder(model: Path | str) -> Iterator[Path]:
     yield run.artifact("model")
 
 
-def _best_run(experiment: str, runs: list["StoredRun"]) -> "StoredRun":
+def _best_run(experiment: str, runs: list[StoredRun]) -> StoredRun:
     """By validation accuracy: choosing on test scores would make them flattering."""
-    finished = [run for run in runs if run.outcome == "finished"]
+    finished = [run for run in reversed(current_runs(runs)) if run.outcome == "finished"]
     if not finished:
         raise UserError(f"The experiment '{experiment}' has no finished run.")
-    if len(tasks := {(run.params["dataset"], run.params["task"]) for run in finished}) > 1:
-        raise UserError(f"'{experiment}' mixes {some_of(map(' '.join, sorted(tasks)))}. Name one run id.")
-    # Scores at a higher K cut come from other, easier galaxies. So do those from before the data changed.
+    tasks = {
+        f"{run.params.get('dataset.path', run.params['dataset'])} {run.params['task']}" for run in finished
+    }
+    if len(tasks) > 1:
+        raise UserError(f"'{experiment}' mixes {some_of(sorted(tasks))}. Name one run id.")
+    # Scores at a higher K cut come from other, easier galaxies. Those from before the data changed are void.
     widest = min(finished, key=lambda run: float(run.params["k_min"]))
-    rivals = [
-        run for run in finished if run.tags["validation_fingerprint"] == widest.tags["validation_fingerprint"]
-    ]
+    rivals = [run for run in finished if run.tags["data_fingerprint"] == widest.tags["data_fingerprint"]]
     best = max(rivals, key=lambda run: run.metrics["validation_oa"])
     log.info("Best of '%s' on validation galaxies: %s (%s).", experiment, best.name, best.run_id)
     return best

@@ -14,10 +14,11 @@ from benchmark.data.measurements import ImageStep, Measurement, Measurements, me
 from benchmark.data.tables import numeric_column
 from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of
 from benchmark.evaluation.predictions import prediction_table
-from benchmark.methods.novelty import Appearance
+from benchmark.methods.novelty import NO_TRAITS, Appearance
 from benchmark.workflows.model import Model
 
 _SAMPLE_SIZE = 12
+_ROWS_TO_JUDGE = 20
 _NO_PIXELS = ("unreadable", "wrong_kind")
 
 
@@ -25,14 +26,16 @@ _NO_PIXELS = ("unreadable", "wrong_kind")
 class Screening(Appearance):
     """`Appearance`, with a flag in place of each error."""
 
+    needs_colour: bool
+
     def measure_source(self, source: ImageSource, kind: ImageKind | None) -> Measurement:
         assert kind is not None
         try:
             image = read_image(source, self.min_side)
             values, flags = self.measure(image.conformed(kind))
         except (UnreadableImageError, WrongImageKindError) as error:
-            return Measurement(np.full(1, np.nan), (_NO_PIXELS[isinstance(error, WrongImageKindError)],))
-        return Measurement(values, flags + ("grey",) * _lacks_colour(image.kind, kind))
+            return Measurement(NO_TRAITS, (_NO_PIXELS[isinstance(error, WrongImageKindError)],))
+        return Measurement(values, flags + ("grey",) * (self.needs_colour and image.kind.bands == MONOCHROME))
 
 
 def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
@@ -46,6 +49,7 @@ def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
         )
     table = table.assign(**{name: numeric_column(table, name, catalogue.origin) for name in columns})
     if kind is None:
+        _check_metrics(model, table[columns])
         return replace(catalogue, table=table)
     if catalogue.images is None:
         raise UserError(f"This model needs images ({kind}), but {catalogue.origin} has no 'image' column.")
@@ -56,10 +60,11 @@ def fit_for(model: Model, catalogue: Catalogue) -> Catalogue:
     if names and sources[0].bands is None and any(len(each.bands) == len(names) for each in found):
         sources = [replace(source, bands=names) for source in sources]
         found = _sampled_kinds(sources)
-    if found and not any(each.offers(kind) and not _lacks_colour(each, kind) for each in found):
+    suitable = [each for each in found if not (model.needs_colour and each.bands == MONOCHROME)]
+    if found and not any(each.offers(kind) for each in suitable):
         raise UserError(
             f"This model was trained on {kind}, but the input is {found[0]}. "
-            "Train on images like these, or name their planes with --band-names."
+            "Train on images like these, or, for FITS cubes, name their planes with --band-names."
         )
     return replace(catalogue, table=table, images=sources, kind=kind)
 
@@ -68,12 +73,13 @@ def label_galaxies(model: Model, galaxies: Catalogue, workers: int | None = None
     """`id, label, p_<class>..., flags`, averaged over the model's fits, for galaxies from `fit_for`."""
     card = model.card
     flags: list[tuple[str, ...]] = [()] * len(galaxies)
+    traits = galaxies.table[model.fits[0].columns_].to_numpy(float)
     if card.kind:
-        screened = measure_once(Screening(), galaxies, workers)
-        unlike = [bool(card.familiar and card.familiar.excludes(traits)) for traits in screened]
-        flags = [
-            names + ("unlike_training",) * odd for names, odd in zip(screened.flags, unlike, strict=True)
-        ]
+        screened = measure_once(Screening(model.needs_colour), galaxies, workers)
+        flags, traits = screened.flags, screened.stack()
+    if card.familiar:
+        unlike = card.familiar.excludes(traits).tolist()
+        flags = [names + ("unlike_training",) * odd for names, odd in zip(flags, unlike, strict=True)]
     if card.lowest_k is not None and "K" in galaxies.table:
         small = (galaxies.table["K"] < (card.k_min or card.lowest_k)).tolist()
         flags = [names + ("low_k",) * low for names, low in zip(flags, small, strict=True)]
@@ -108,5 +114,13 @@ def _sampled_kinds(sources: Sequence[ImageSource]) -> list[ImageKind]:
     return kinds
 
 
-def _lacks_colour(found: ImageKind, wanted: ImageKind) -> bool:
-    return found.bands == MONOCHROME and wanted.bands != MONOCHROME
+def _check_metrics(model: Model, metrics: pd.DataFrame) -> None:
+    """A table does not say how it was measured, but another variant of a metric shifts all its values."""
+    familiar = model.card.familiar
+    if familiar and len(metrics) >= _ROWS_TO_JUDGE:
+        shifted = metrics.columns[familiar.atypical(metrics.median().to_numpy())]
+        if len(shifted):
+            raise UserError(
+                f"Most values of {some_of(shifted)} lie outside the range of this model's training table, so "
+                "they were measured in another way. Train on metrics like these, or classify the images."
+            )

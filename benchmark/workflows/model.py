@@ -60,6 +60,10 @@ class Model:
     fits: list[Predictor]
     key: str  # tells this model's results from any other's
 
+    @property
+    def needs_colour(self) -> bool:
+        return len(self.fits[0].bands_) > 1
+
     @classmethod
     def read(cls, folder: Path, fold: int | None = None) -> Self:
         """Every fold's fit, or only that of `fold`."""

@@ -11,10 +11,11 @@ from benchmark.errors import UserError, some_of
 from benchmark.reporting.markup import latex, markdown
 from benchmark.reporting.page import Section, Table, write_page
 from benchmark.reporting.score_tables import accuracy_table, results, unfinished_table
-from benchmark.reporting.studies import current_runs, studies_of
+from benchmark.reporting.studies import studies_of
 from benchmark.reporting.study_sections import StudyReport
 from benchmark.reporting.verdict import Verdict
 from benchmark.tracking.store import Store
+from benchmark.tracking.stored_run import current_runs
 
 
 @dataclass(frozen=True)

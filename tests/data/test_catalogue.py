@@ -122,3 +122,23 @@ def test_inspection_accepts_grey_among_colour_and_finds_the_rest(tmp_path):
     assert found.kind.bands == ("g", "r", "i")
     assert hashes.notna().tolist() == [True, True, True, False, False]
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_missing_labels_and_groups_are_not_values(tmp_path):
+    table = catalogue(tmp_path, "id,label,group\nNA,NaN,-9999\nb,n/a,nan\nc,-9999,\nd,none,7\n").table
+    assert table.notna().sum().to_dict() == {"id": 4, "label": 1, "group": 1}
+
+
+def test_a_folder_may_hold_a_split_and_a_file_for_each_band(tmp_path):
+    for stem in ("train/E/a", "test/E/b", "train/S/c"):
+        (tmp_path / stem).parent.mkdir(parents=True)
+        for band in "irg":
+            fits.writeto(tmp_path / f"{stem}_{band}.fits", RAMP)
+    found = read_catalogue(tmp_path)
+    assert dict(found.table.to_numpy()) == {"a": "E", "b": "E", "c": "S"}
+    assert read_image(found.images[0]).kind.bands == ("g", "r", "i")
+
+
+def test_positions_may_be_sexagesimal(tmp_path):
+    found = catalogue(tmp_path, "id,image,ra,dec\na,a.fits,12:30:00,-00:30:00.0\nb,b.fits,,\n")
+    assert [source.position for source in found.images] == [(187.5, -0.5), None]

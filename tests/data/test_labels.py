@@ -51,3 +51,9 @@ def test_galaxy_zoo_1_flags_are_labels():
 def test_a_label_that_lost_its_case_is_not_guessed_at(label):
     with pytest.raises(UserError, match="letter case"):
         task_labels(pd.Series([label]), "three_class")
+
+
+def test_hubble_types():
+    labels = pd.Series(["E3", "Sbc", "SBbc", "SBc", "S0", "SB0", "SAB"])
+    assert task_labels(labels, "three_class").fillna("-").tolist() == ["E", "S", "SB", "SB", "-", "-", "-"]
+    assert labels_of(label=["SA", "Sa", "SAB", "Sab"]) == ["SA", "Sa", "SAB", "Sab"]

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,9 @@ from benchmark.data.simulator import observe
 from benchmark.data.tables import read_table
 from benchmark.imaging.stretch import asinh_stretch, to_rgb
 from benchmark.tracking.store import Store
+from benchmark.tracking.stored_run import current_runs
 from benchmark.workflows import classify as classify_module
+from benchmark.workflows.export import _best_run
 
 METHODS = (
     "majority,colour_only,cymorph_dt,cymorph_svm,cymorph_mlp,morphometry_plus,graph_clustering,"
@@ -59,10 +62,12 @@ def test_folds_are_averaged_or_chosen(simulated, tmp_path):
     np.testing.assert_allclose(classified(simulated, run_id, tmp_path)[P], np.mean(folds, axis=0))
 
 
-def test_an_experiments_best_is_chosen_on_validation_galaxies(runs, tmp_path):
-    stored = Store().runs("models")
-    best = max(stored, key=lambda run: run.metrics["validation_oa"])
-    assert best.run_id in (benchmark.export("models", tmp_path / "best") / "model.json").read_text()
+def test_an_experiments_best_is_chosen_on_validation_galaxies(runs):
+    scores = zip(Store().runs("models"), [(0.9, 0.6), (0.7, 0.8), (0.8, 0.7)], strict=False)
+    rivals = [
+        replace(run, metrics={"oa": test, "validation_oa": held_out}) for run, (test, held_out) in scores
+    ]
+    assert _best_run("models", rivals) is rivals[1]
 
 
 def test_an_exported_model_needs_no_store_and_loads_in_mlflow(
@@ -100,7 +105,7 @@ def test_odd_objects_get_flagged_rows(runs, galaxies, tmp_path):
 
 def test_input_of_another_kind_is_refused(runs, galaxies, tmp_path, fails):
     fits.writeto(tmp_path / "flux.fits", np.ones((3, 64, 64)))
-    PIL.Image.open(galaxies["image"][0]).convert("L").save(tmp_path / "grey.png")
+    PIL.Image.open(galaxies["image"][0]).convert("L").convert("RGB").save(tmp_path / "grey.png")
     (tmp_path / "table.csv").write_text("id,C,A,S,G2,H\na,1,1,1,1,1\n")
     for name, cause in {
         "flux.fits": "input is FITS",
@@ -108,7 +113,7 @@ def test_input_of_another_kind_is_refused(runs, galaxies, tmp_path, fails):
         "table.csv": "needs images",
     }.items():
         assert cause in fails(
-            "classify", tmp_path / name, "--model", runs["cymorph_dt"], "-o", tmp_path / "out.csv"
+            "classify", tmp_path / name, "--model", runs["morphnet"], "-o", tmp_path / "out.csv"
         )
     assert "no run id" in fails(
         "classify", tmp_path / "grey.png", "--model", "abc", "-o", tmp_path / "out.csv"
@@ -166,3 +171,26 @@ def test_several_models_give_the_papers_catalogue(runs, simulated, tmp_path):
     pd.testing.assert_series_equal(table["cymorph_dt_2classes_1st"], expected, check_names=False)
     np.testing.assert_allclose(table["morphnet_2classes_2nd_percent"], 100 * network[P].min(axis=1))
     assert table["C"].notna().mean() > 0.9
+
+
+def test_repaired_data_outdate_a_flattering_run_and_other_metrics_are_refused(as_dataset, tmp_path, fails):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((300, 5)), columns=["C", "A", "S", "G2", "H"])
+    table = table.assign(id=table.index, label=random.choice(["E", "S"], 300), ra=1.5, dec=2.5)
+    leaking = table.assign(C=(table["label"] == "E") * 1.0)
+    options = ["method=cymorph_dt", "experiment_name=repaired"]
+    run_ids = [train(*as_dataset(data), *options)[0] for data in (table, leaking, table)]
+    assert run_ids[0] == run_ids[2] != run_ids[1]
+    assert [run.run_id for run in current_runs(Store().runs("repaired"))] == run_ids[:1]
+    assert run_ids[0] in (benchmark.export("repaired", tmp_path / "model") / "model.json").read_text()
+    assert train(*as_dataset(table.assign(mass=1)), *options)[0] not in run_ids
+
+    table.loc[0, "G2"] = 1e4
+    table.to_csv(tmp_path / "in.csv", index=False)
+    result = classified(tmp_path / "in.csv", "repaired", tmp_path)
+    assert result["flags"][:2].tolist() == ["unlike_training", ""]
+    assert (result["ra"] == 1.5).all()
+    table.assign(A=table["A"] - 1).to_csv(tmp_path / "in.csv", index=False)
+    assert "values of A lie outside" in fails(
+        "classify", tmp_path / "in.csv", "--model", run_ids[0], "-o", tmp_path / "o.csv"
+    )

@@ -1,12 +1,14 @@
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 import benchmark
-from benchmark.reporting.studies import current_runs, studies_of
+from benchmark.reporting.studies import studies_of
 from benchmark.tracking.store import Store
+from benchmark.tracking.stored_run import current_runs
 from benchmark.workflows.run import SweepError
 
 HOSTILE = {"E": "<script>alert(1)</script>", "S": r"$\frac{ & 50% _é|星"}
@@ -88,3 +90,11 @@ def test_the_latex_compiles(written):
 def test_mistakes_get_one_line(written, fails, tmp_path):
     assert "It holds: " in fails("report", "reprot", "-o", tmp_path)
     assert "column 'mass'" in fails("report", "report", "--against", "mass", "-o", tmp_path)
+
+
+def test_seeds_from_different_code_are_not_averaged(written):
+    runs = [run for run in current_runs(Store().runs("report")) if run.outcome == "finished"]
+    runs = [replace(run, tags=run.tags | {"code_version": run.params["seed"]}) for run in runs]
+    entries = studies_of(runs)[0].comparisons[0].entries
+    assert {len(entry.runs) for entry in entries} == {1}
+    assert sum("earlier code" in entry.name for entry in entries) == 1
