@@ -1,11 +1,18 @@
 import argparse
 from pathlib import Path
 
-from benchmark.cli.options import add_input_options, comma_list, input_options, positive_int
+from benchmark.cli.options import (
+    add_input_options,
+    add_shard_options,
+    comma_list,
+    input_options,
+    positive_int,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
+    add_shard_options(parser)
     add = parser.add_argument
     add("--extras", type=comma_list, default=[], metavar="sizes,classic,structure", help="more columns")
     add("--variant", help="paper (default), catalogue (as in the published table) or cymorph2")

@@ -202,13 +202,17 @@ def _read_picture(path: Path, min_side: int | None) -> Image:
         if picture.mode.startswith("I"):
             return Image(np.asarray(picture, np.float32)[None] / 65535, ImageKind(MONOCHROME, display=True))
         mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
-        channels = (picture if picture.mode == mode else picture.convert(mode)).split()
+        channels = [
+            np.asarray(c) for c in (picture if picture.mode == mode else picture.convert(mode)).split()
+        ]
+        if all(np.array_equal(channels[0], other) for other in channels[1:]) and np.ptp(channels[0]):
+            channels = channels[:1]  # grey, however it was saved
         pixels = np.empty((len(channels), picture.height, picture.width), np.float32)
         for plane, channel in zip(pixels, reversed(channels), strict=True):
-            np.multiply(np.asarray(channel), np.float32(1 / 255), out=plane)
+            np.multiply(channel, np.float32(1 / 255), out=plane)
         if picture.has_transparency_data:
             pixels[:, np.asarray(picture.convert("RGBA"))[..., 3] == 0] = np.nan
-    kind = ImageKind(MONOCHROME if mode == "L" else PICTURE_BANDS, display=True)
+    kind = ImageKind(MONOCHROME if len(pixels) == 1 else PICTURE_BANDS, display=True)
     return Image(pixels, kind, round(full_width / picture.width))
 
 

@@ -15,6 +15,7 @@ from benchmark import __version__
 from benchmark.data.catalogue import METRICS, Catalogue, read_inputs
 from benchmark.data.images import Image, ImageSource, read_image, read_overlay
 from benchmark.data.parallel import map_chunks
+from benchmark.data.shards import Shards
 from benchmark.data.table_output import check_output, write_table
 from benchmark.data.tables import numeric_column
 from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of
@@ -46,6 +47,7 @@ def measure(
     pixel_scale: float | None = None,
     figures: Path | str | None = None,
     workers: int | None = None,
+    shards: Shards | None = None,
     columns: Mapping[str, str] | None = None,
     band_names: Sequence[str] | None = None,
     stamp_size: int | None = None,
@@ -74,7 +76,9 @@ def measure(
 
     def pieces() -> Iterator[pd.DataFrame]:
         size = 4 if figures else 128
-        for table, reasons in map_chunks(job, targets, "Measuring", chunk_size=size, workers=workers):
+        for table, reasons in map_chunks(
+            job, targets, "Measuring", chunk_size=size, workers=shards or workers
+        ):
             flagged.update(name for names in table["flags"] if names for name in names.split("|"))
             problems.extend(reasons[: _PROBLEMS_SHOWN - len(problems)])
             yield table
