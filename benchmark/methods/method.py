@@ -20,6 +20,8 @@ from benchmark.methods.base import Classifier, Diagnostics, FitContext, Represen
 from benchmark.methods.storage import load_or_make
 from benchmark.methods.training import Training, fingerprint
 
+IMPUTED = "imputed"  # the flag of a galaxy with a missing feature
+
 Measure = Callable[[ImageStep, Catalogue], Measurements]
 
 
@@ -117,16 +119,21 @@ class Method(Predictor):
     def predict(self, galaxies: Catalogue, measure: Measure = measure_galaxies) -> Prediction:
         measured = self._measure(galaxies, measure)
         began = time.perf_counter()
-        probabilities = np.asarray(
-            self.classifier.predict_proba(self.representation.transform(measured)), float
-        )
+        features = self.representation.transform(measured)
+        probabilities = np.asarray(self.classifier.predict_proba(features), float)
         expected = (len(galaxies), len(self.classes_))
         if probabilities.shape != expected or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
             raise UserError(
                 f"{type(self.classifier).__name__} must give {expected} probabilities that sum to 1."
             )
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return Prediction(probabilities, measured.flags, time.perf_counter() - began + measured.seconds)
+        flags = measured.flags
+        if isinstance(features, np.ndarray):
+            for row in np.flatnonzero(
+                ~np.isfinite(features).all(axis=tuple(range(1, features.ndim)))
+            ).tolist():
+                flags[row] += (IMPUTED,)
+        return Prediction(probabilities, flags, time.perf_counter() - began + measured.seconds)
 
     def diagnostics(self) -> Diagnostics:
         return self.classifier.diagnostics()
@@ -138,13 +145,7 @@ class Method(Predictor):
         if step := self.representation.step():
             return measure(step, galaxies)
         values = galaxies.table[list(self.representation.columns())].to_numpy(float)
-        complete = np.isfinite(values).all(axis=1).tolist()
-        return Measurements(
-            [
-                Record(row, () if whole else ("missing_value",), 0.0)
-                for row, whole in zip(values, complete, strict=True)
-            ]
-        )
+        return Measurements([Record(row, (), 0.0) for row in values])
 
     def _fit_representation(self, measured: Measurements, training: Training) -> tuple[Representation, float]:
         representation = self.representation

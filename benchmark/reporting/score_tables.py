@@ -107,7 +107,7 @@ def results(runs: Sequence[StoredRun], studies: Sequence[Study]) -> pd.DataFrame
             **{
                 name: run.metrics.get(name) for name in (*_RESULT_METRICS, "oa_low", "oa_high", "majority_oa")
             },
-            **{name: run.metrics.get(name) for name in ("validation_oa", "n_train", "n_flagged")},
+            **{name: run.metrics.get(name) for name in ("validation_oa", "n_train", "n_imputed")},
             "split": run.params.get("split"),
             "bands": run.tags.get("bands"),
             "entry": names.get(run.run_id),
@@ -115,7 +115,7 @@ def results(runs: Sequence[StoredRun], studies: Sequence[Study]) -> pd.DataFrame
             "reason": run.tags.get("reason"),
         }
         for run in runs
-    ).astype({"n_test": "Int64", "n_flagged": "Int64"})
+    ).astype({"n_test": "Int64", "n_imputed": "Int64"})
 
 
 def _by_method_and_cut(

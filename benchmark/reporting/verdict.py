@@ -59,7 +59,7 @@ class Verdict:
                     "verdict": "best" if is_best else "tied" if p >= SIGNIFICANCE else "worse",
                     "fit": _cost(entry),
                     "predict (ms each)": f"{milliseconds:.3f}",
-                    "flagged": round(entry.mean("n_flagged")),
+                    "imputed": round(entry.mean("n_imputed")),
                 }
             )
         caption = (

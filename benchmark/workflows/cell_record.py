@@ -14,7 +14,7 @@ from benchmark.data.measurements import measure_galaxies
 from benchmark.data.parallel import core_count
 from benchmark.evaluation.predictions import Predictions
 from benchmark.evaluation.scores import overall_accuracy, summary
-from benchmark.methods.method import Predictor
+from benchmark.methods.method import IMPUTED, Predictor
 from benchmark.methods.novelty import Appearance, Familiar
 from benchmark.reporting.confusion import confusion_figure
 from benchmark.tracking.flavor import write_mlmodel
@@ -58,6 +58,7 @@ def record(run: OpenRun, name: str, config: Config, dataset: Dataset, result: Ce
             np.mean([min(fold.train.sum(), config["max_train"] or np.inf) for fold in dataset.folds])
         ),
         "n_flagged": int((result.test["flags"] != "").sum()),
+        "n_imputed": int(result.test["flags"].str.contains(IMPUTED).sum()),
         "fit_seconds": float(np.mean([fit.fit_seconds_ for fit in result.fits])),
         "predict_seconds": result.predict_seconds,
     }

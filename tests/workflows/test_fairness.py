@@ -97,7 +97,8 @@ def test_3_a_failed_measurement_is_flagged_and_still_predicted(galaxies, as_data
     table = run.table("predictions")
     assert table["id"].tolist() == galaxies["id"].tolist()
     assert table["label"].notna().all()
-    assert table["flags"][0]
+    assert "imputed" in table["flags"][0]
+    assert run.metrics["n_imputed"] == 1
     assert run.metrics["n_flagged"] == (table["flags"] != "").sum()
 
 

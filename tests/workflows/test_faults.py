@@ -1,5 +1,6 @@
 """Sweeps under real faults, in processes of their own."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import time
 
 import pytest
 
+import benchmark
 from benchmark.tracking.store import Store
 
 SWEEP = [sys.executable, "-m", "benchmark", "run", "-m", "budget=tiny", "method=majority"]
@@ -55,3 +57,22 @@ def test_a_stopped_sweep_loses_nothing_and_leaves_nothing_running(stop, tmp_path
     assert outcomes(stop.name) == [("0", "finished"), ("1", "interrupted")]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert outcomes(stop.name) == [("0", "finished"), ("1", "finished"), ("1", "interrupted")]
+
+
+@pytest.mark.parametrize(
+    "failing", ["pandas.DataFrame.to_parquet", "skops.io.dump", "mlflow.MlflowClient.log_artifacts"]
+)
+def test_a_full_disk_fails_the_cell_and_a_repeat_finishes_it(failing, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    cell = ["budget=tiny", "method=majority", f"seed={len(failing)}", f"experiment_name={failing}"]
+    with monkeypatch.context() as patch, pytest.raises(benchmark.UserError, match="No space left"):
+        patch.setattr(failing, full)
+        benchmark.run(*cell)
+    benchmark.run(*cell)
+    assert [outcome for _, outcome in outcomes(failing)] == ["failed", "finished"]
+
+
+def test_slurm_is_refused_an_sqlite_store(fails):
+    assert "MLFLOW_TRACKING_URI" in fails("run", "-m", "hydra/launcher=submitit_slurm")
