@@ -40,7 +40,7 @@ class MorphNet(Architecture):
 
 
 class _WithDetail(nn.Module):
-    """Adds an unsharp mask as a band. Faint arms are a tiny part of a picture's variance, and slow to learn."""
+    """Adds an unsharp mask. Faint arms hold little of a picture's variance, so are slow to learn."""
 
     blur: Tensor
 

@@ -5,5 +5,4 @@ classifier:
     widths: ${by_budget:[16,32,32],[32,64,96,128],[32,64,96,128]}
   recipe:
     epochs: ${by_budget:3,10,24}
-    weight_decay: 0.1
   symmetries: 4
