@@ -7,6 +7,7 @@ from benchmark.cli.options import (
     comma_list,
     input_options,
     positive_int,
+    shards_of,
 )
 
 
@@ -30,5 +31,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from benchmark.workflows.measure import measure
 
-    options = {name: value for name, value in vars(arguments).items() if name != "column"}
-    measure(**options | input_options(arguments))
+    options = {name: value for name, value in vars(arguments).items() if name not in ("column", "slurm")}
+    measure(**options | input_options(arguments) | {"shards": shards_of(arguments)})
