@@ -124,7 +124,7 @@ def _comparisons(runs: list[StoredRun]) -> list[Comparison]:
     telling = _telling_settings(runs)
     comparisons: list[Comparison] = []
     by_data = _grouped(runs, lambda run: (float(run.params["k_min"]), run.tags["data_fingerprint"]))
-    for (k_min, _), members in sorted(list(by_data.items())[::-1], key=lambda item: item[0][0]):
+    for (k_min, _), members in sorted(by_data.items(), key=lambda item: item[0][0]):
         entries = []
         for versions in _grouped(members, _configuration).values():
             by_code = _grouped(reversed(versions), lambda run: run.tags["code_version"])
