@@ -1,11 +1,12 @@
 import argparse
 from pathlib import Path
 
-from benchmark.cli.options import comma_list, pair, positive_int
+from benchmark.cli.options import add_shard_options, comma_list, pair, positive_int, shards_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.argument_default = argparse.SUPPRESS  # the defaults are the function's
+    add_shard_options(parser)
+    parser.argument_default = argparse.SUPPRESS  # the other defaults are the function's
     add = parser.add_argument
     add(
         "inputs", nargs="+", type=Path, metavar="FITS", help="cubes, a file for each band, or folders of them"
@@ -43,6 +44,8 @@ def main(arguments: argparse.Namespace) -> None:
     from benchmark.workflows.cluster import cluster
 
     options = vars(arguments)
+    options["shards"] = shards_of(arguments)
+    del options["slurm"]
     cluster(columns=dict(options.pop("column", ())), **options)
 
 

@@ -37,6 +37,7 @@ class SurveyModel:
     detection: DetectionSettings
     vocabulary: Vocabulary
     weighting: Weighting
+    noise: float  # typical of the tiles that it was fitted on
     centres: Floats
 
     def save(self, path: Path) -> None:
@@ -50,7 +51,7 @@ class SurveyModel:
                 f"{part}.{name}": value for name, value in fields.items() if isinstance(value, np.ndarray)
             }
         header = json.dumps(
-            {"format_version": FORMAT_VERSION, **values},
+            {"format_version": FORMAT_VERSION, "noise": self.noise, **values},
             default=lambda array: None if array.ndim else array.item(),
         )
         with replacing(path) as draft:
@@ -70,6 +71,7 @@ class SurveyModel:
                     DetectionSettings(**values["detection"]),
                     Vocabulary(**values["vocabulary"]),
                     Weighting(**values["weighting"]),
+                    values["noise"],
                     stored["centres"],
                 )
         except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile):

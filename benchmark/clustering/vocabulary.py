@@ -89,7 +89,7 @@ class TypeFinder:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, prototypes = vocabulary, vocabulary.prototypes
-        bands = vocabulary.penalised_bands
+        self.n_types, bands = vocabulary.n_types, vocabulary.penalised_bands
         frame = pearson_frame(prototypes, bands) if vocabulary.pearson else principal_axes(prototypes)
         self._frame = (frame / vocabulary.deviation[:, None]).astype(np.float32)
         self._boxes, order = build_boxes(self._points(prototypes @ frame), bands)

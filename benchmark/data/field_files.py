@@ -10,43 +10,56 @@ import numpy as np
 
 from benchmark.data.digests import source_digest
 from benchmark.data.fields import Tile, read_layout
+from benchmark.data.folders import BAND_ORDER
 from benchmark.data.images import MONOCHROME, ImageSource, image_stem, is_fits, open_fits
 from benchmark.errors import UserError, some_of
 
 Paths = Iterable[Path | str] | Path | str
 
-_BANDS = tuple("ugrizyjhk")
-
 
 def find_tiles(
     inputs: Paths, band_names: Sequence[str] | None = None, segmentation: Paths = ()
 ) -> list[Tile]:
-    """The tiles among these files and folders, by name. Segmentation maps pair with them in order."""
+    """The tiles among these files and folders, by name. Segmentation maps pair with them by name."""
     if band_names and len(set(band_names)) < len(band_names):
         raise UserError(f"The bands {','.join(band_names)} repeat. Name each once.")
-    maps = sorted(_fits_files(segmentation))
+    maps = _fits_files(segmentation)
     paths = [path for path in _fits_files(inputs) if path not in maps]
     if not paths:
         raise UserError("There are no FITS images among the inputs. Check the paths.")
     root = Path(os.path.commonpath([path.parent for path in paths]))
-    names = {
-        path: path.relative_to(root).with_name(image_stem(path) or path.name).as_posix() for path in paths
-    }
+    names = {path: path.relative_to(root).with_name(_stem(path)).as_posix() for path in paths}
     if read_layout(paths[0])[1] == MONOCHROME:
         tiles = _join_bands(names, band_names)
     else:
         tiles = [Tile.of(name, [path], band_names) for path, name in names.items()]
     tiles = _without_copies(sorted(tiles, key=lambda tile: tile.name))
-    if not maps:
-        return tiles
+    return _with_maps(tiles, maps) if maps else tiles
+
+
+def _with_maps(tiles: list[Tile], maps: list[Path]) -> list[Tile]:
     if len(maps) != len(tiles):
         raise UserError(f"There are {len(maps)} segmentation maps for {len(tiles)} tiles. Give one for each.")
+    own = _ranks([tile.name for tile in tiles])
+    by_rank = dict(zip(_ranks([str(path.with_name(_stem(path))) for path in maps]), maps, strict=True))
+    maps = [by_rank[rank] for rank in own]
     for tile, path in zip(tiles, maps, strict=True):
         if difference := tile.grid.mismatch(read_layout(path)[0]):
             raise UserError(
                 f"{tile.paths[0]} and {path} do not line up: {difference}. Give the tile's own map."
             )
     return [replace(tile, segmentation=path) for tile, path in zip(tiles, maps, strict=True)]
+
+
+def _ranks(names: list[str]) -> list[int]:
+    """Each name's place in order. A shared ending is left out: tile_1_seg would sort after tile_10_seg."""
+    ending = len(os.path.commonprefix([name[::-1] for name in names]))  # noqa: RUF071  (of letters)
+    order = np.argsort([name[: len(name) - ending] for name in names], kind="stable")
+    return list(np.argsort(order))
+
+
+def _stem(path: Path) -> str:
+    return image_stem(path) or path.name
 
 
 def _fits_files(inputs: Paths) -> list[Path]:
@@ -69,7 +82,7 @@ def _is_table(path: Path) -> bool:
 
 def _join_bands(names: dict[Path, str], band_names: Sequence[str] | None) -> list[Tile]:
     """The nth file of each band, in the order of their names, makes the nth tile."""
-    paths, bands = list(names), band_names or _BANDS
+    paths, bands = list(names), band_names or tuple(BAND_ORDER)
     patterns = [re.compile(rf"(?<![a-z0-9]){re.escape(band)}(2|-?band)?(?![a-z0-9])", re.I) for band in bands]
     mentions = np.array([[len(pattern.findall(name)) for pattern in patterns] for name in names.values()])
     if (telling := mentions - mentions.min(axis=0)).any():  # what every name has is no band
@@ -94,10 +107,16 @@ def _join_bands(names: dict[Path, str], band_names: Sequence[str] | None) -> lis
     if len({len(files) for files in by_band.values()}) > 1:
         counts = ", ".join(f"{len(files)} in {band}" for band, files in by_band.items())
         raise UserError(f"The bands have different numbers of files: {counts}. Give every tile every band.")
-    return [
-        Tile.of(files[0][0].strip("-_./ ") or "field", [path for _, path in files], list(by_band))
-        for files in zip(*by_band.values(), strict=True)
-    ]
+    tiles = []
+    for files in zip(*by_band.values(), strict=True):
+        rests, members = zip(*files, strict=True)
+        tiles.append(Tile.of(rests[0].strip("-_./ ") or "field", members, list(by_band)))
+        if len(set(rests)) > 1 and len(paths) > len(members) and tiles[-1].grid.wcs is None:
+            raise UserError(
+                f"No WCS tells whether {some_of(members, 3)} are one tile. "
+                "Give a tile's files one name, apart from the band."
+            )
+    return tiles
 
 
 def _without_copies(tiles: list[Tile]) -> list[Tile]:

@@ -11,8 +11,8 @@ import pandas as pd
 from benchmark.data.images import ImageSource, image_stem, is_fits
 from benchmark.errors import UserError
 
-_BAND_ORDER = "ugrizyjhk"
-_BAND_FILE = re.compile(rf"(.+[_.-])([{_BAND_ORDER}])")
+BAND_ORDER = "ugrizyjhk"
+_BAND_FILE = re.compile(rf"(.+[_.-])([{BAND_ORDER}])")
 _SPLIT_FOLDER = re.compile(r"(train(ing)?|test(ing)?|val(id(ation)?)?)", re.IGNORECASE)
 
 Listing = tuple[pd.DataFrame, list[ImageSource]]
@@ -20,7 +20,7 @@ Listing = tuple[pd.DataFrame, list[ImageSource]]
 
 def bluest_first(bands: Collection[str]) -> tuple[str, ...]:
     """Known filters by wavelength; any others as they come."""
-    return tuple(sorted(bands, key=_BAND_ORDER.index) if set(bands) <= set(_BAND_ORDER) else bands)
+    return tuple(sorted(bands, key=BAND_ORDER.index) if set(bands) <= set(BAND_ORDER) else bands)
 
 
 def list_files(paths: list[Path], folder: Path, bands: tuple[str, ...] | None) -> Listing:

@@ -17,7 +17,8 @@ from benchmark.clustering.vocabulary import Vocabulary, VocabularySettings
 from benchmark.data.field_files import Paths, find_tiles
 from benchmark.data.fields import Tile
 from benchmark.data.images import MONOCHROME, ImageKind
-from benchmark.data.table_output import check_output, write_table
+from benchmark.data.shards import Shards
+from benchmark.data.table_output import write_table
 from benchmark.errors import UserError, some_of
 from benchmark.reporting.cluster_pages import choose_examples, write_audit_page, write_cluster_page
 from benchmark.workflows.cluster_folder import ClusterFolder, load_model
@@ -30,7 +31,7 @@ _Settings = TypeVar("_Settings", DetectionSettings, VocabularySettings)
 _PAPER_K, _OBJECTS_PER_CLUSTER, _FEWEST_TYPES = 160, 10, 20
 _MAX_KMEANS_OBJECTS = 60_000
 _LEADING = ["id", "ra", "dec", "cluster", "n_pix", "silhouette", "flags", "tile"]
-_TABLES = ("objects.csv", "objects.fits", "clusters.csv", "clusters.fits", "k_scan.csv", "match_rate.csv")
+_NOISE_TOLERANCE = 3  # times more or less; the depth of one survey varies by less
 
 
 def cluster(
@@ -48,14 +49,15 @@ def cluster(
     columns: Mapping[str, str] | None = None,
     audit_size: int = 100,
     seed: int = 0,
+    shards: Shards | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Cluster the objects in FITS files or folders, write the results to the folder `output`, return them.
 
     `scan` tries further values of `k`, and without `k` takes the one with the best mean silhouette. `model`
     is an earlier output, to apply without fitting. `match` is a catalogue to join within `match_radius`
-    arcsec; `columns` maps ra, dec and id to its own names. `settings` change the preset: any field of
-    `DetectionSettings` or `VocabularySettings`.
+    arcsec; `columns` maps ra, dec and id to its own names. With a `model`, `shards` share the tiles among
+    Slurm jobs. `settings` change the preset: any field of `DetectionSettings` or `VocabularySettings`.
     """
     if preset not in PRESETS:
         raise UserError(f"Unknown preset '{preset}'. Choose {' or '.join(PRESETS)}.")
@@ -66,13 +68,15 @@ def cluster(
         )
     if model and (k or scan or settings or preset != "default"):
         raise UserError("A model fixes k, the preset and every setting. Leave those out, or fit a new model.")
+    if shards and not model:
+        raise UserError("A fit cannot be sharded. Fit on some tiles, then give --model and --shards for all.")
     if min(1 if k is None else k, *scan, audit_size) < 1 or not match_radius > 0 or not 0 <= seed < 2**32:
         raise UserError("k, the audit size and the match radius must be positive, and the seed 0 or more.")
     fitted = load_model(Path(model)) if model else None
     detection = fitted.detection if fitted else _changed(detection, settings)
     tiles = find_tiles(inputs, band_names, segmentation)
     kind = fitted.kind if fitted else tiles[0].kind
-    survey = Survey([_serving(tile, kind) for tile in tiles], kind, detection)
+    survey = Survey([_serving(tile, kind) for tile in tiles], kind, detection, shards)
     reference = Reference.read(Path(match), columns or {}) if match else None
     if unplaced := [tile.name for tile in tiles if tile.grid.wcs is None]:
         if reference:
@@ -82,9 +86,9 @@ def cluster(
         log.warning(
             f"{some_of(unplaced)} has no WCS: its objects get no ra and dec, and overlaps go unnoticed."
         )
-    folder = _usable_folder(
-        Path(output), [*(path for tile in tiles for path in tile.paths), Path(match or "")]
-    )
+    folder = ClusterFolder(Path(output))
+    given = [match, model, *(path for tile in tiles for path in (*tile.paths, tile.segmentation))]
+    folder.check_unused([Path(path) for path in given if path])
     log.info(f"Reading {len(tiles):,} tile{'s' * (len(tiles) > 1)}: {kind}.")
 
     scanned = None
@@ -94,8 +98,10 @@ def cluster(
         library = _changed(library, settings)
         vocabulary = _fit_vocabulary(survey, library, "types" in settings, seed)
         objects, counts = survey.describe_objects(vocabulary)
-        blank = SurveyModel(kind, detection, vocabulary, Weighting.fit(counts, pearson), np.empty(0))
+        weighting, noise = Weighting.fit(counts, pearson), float(objects["noise"].median())
+        blank = SurveyModel(kind, detection, vocabulary, weighting, noise, np.empty(0))
         fitted, scanned = _fit_clusters(blank, counts, k, scan, seed)
+    _warn_of_other_noise(objects.pop("noise").groupby(objects["tile"]).first(), fitted.noise)
     objects["cluster"] = clusters = fitted.clusters(counts)
     objects["silhouette"] = silhouettes(counts, fitted.weighting, clusters, seed)
     objects = objects[list(dict.fromkeys([*_LEADING, *objects.columns]))]
@@ -132,17 +138,14 @@ def _serving(tile: Tile, kind: ImageKind) -> Tile:
     return tile
 
 
-def _usable_folder(path: Path, inputs: Sequence[Path]) -> ClusterFolder:
-    if path.is_file():
-        raise UserError(f"{path} is a file. Name a folder for the results.")
-    if (path / "labelled_objects.csv").exists():
-        raise UserError(
-            f"{path} holds labelled results, which a new run would orphan. Choose another folder."
+def _warn_of_other_noise(by_tile: pd.Series, usual: float) -> None:
+    """Features depend on brightness, so a tile in other units gets clusters that look fine and are wrong."""
+    ratios = by_tile / usual
+    if len(unlike := ratios[~ratios.between(1 / _NOISE_TOLERANCE, _NOISE_TOLERANCE)]):
+        log.warning(
+            f"The noise of {some_of(unlike.index)} is {unlike.median():.3g} times the model's, so the "
+            "clusters there are unreliable. Bring the tiles to the same units, or fit them apart."
         )
-    for name in _TABLES:
-        check_output(path / name, inputs)
-    path.mkdir(parents=True, exist_ok=True)
-    return ClusterFolder(path)
 
 
 def _fit_vocabulary(survey: Survey, library: VocabularySettings, types_chosen: bool, seed: int) -> Vocabulary:

@@ -3,6 +3,7 @@
 import json
 import logging
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +18,17 @@ from benchmark.data.fields import Tile
 from benchmark.data.places import replacing
 from benchmark.data.table_output import write_table
 from benchmark.data.tables import read_table
-from benchmark.errors import UserError
+from benchmark.errors import UserError, some_of
 from benchmark.workflows.survey_passes import Survey
 
 log = logging.getLogger(__name__)
 
 MODEL, RECORD, HISTOGRAMS = "model.npz", "run.json", "histograms.npz"
-_MAX_FITS_COLUMNS = 999
+_WRITTEN = (
+    MODEL, RECORD, HISTOGRAMS, "objects.csv", "objects.fits", "clusters.csv", "clusters.fits", "k_scan.csv",
+    "match_rate.csv", "index.html", "audit.html",
+)  # fmt: skip
+_MAX_FITS_COLUMNS, _MAX_FITS_NAME = 999, 68
 
 
 def load_model(path: Path) -> SurveyModel:
@@ -34,6 +39,28 @@ def load_model(path: Path) -> SurveyModel:
 @dataclass(frozen=True)
 class ClusterFolder:
     path: Path
+
+    def check_unused(self, inputs: Sequence[Path]) -> None:
+        """Refuse a folder in which a new run would cost the user anything but an unlabelled earlier run."""
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file. Name a folder for the results.")
+        taken = [self.path / name for name in _WRITTEN if (self.path / name).exists()]
+        if taken and any((self.path / name).exists() for name in ("labels.csv", "labelled_objects.csv")):
+            raise UserError(
+                f"{self.path} holds labelled results, which a new run would orphan. Choose another folder."
+            )
+        at_risk = {path.resolve() for path in taken}
+        for path in inputs:
+            if (path / MODEL if path.is_dir() else path).resolve() in at_risk:
+                raise UserError(
+                    f"{path} is an input, which the results would replace. Choose another folder."
+                )
+        if taken and not all((self.path / name).exists() for name in (MODEL, HISTOGRAMS, RECORD)):
+            raise UserError(
+                f"{self.path} holds {some_of(path.name for path in taken)}, but no finished run of cluster. "
+                "Choose another folder."
+            )
+        self.path.mkdir(parents=True, exist_ok=True)
 
     def start(
         self,
@@ -55,11 +82,14 @@ class ClusterFolder:
     def write(self, name: str, table: pd.DataFrame) -> None:
         """A data product, as CSV and as FITS with units and provenance."""
         write_table(table, self.path / f"{name}.csv")
-        if len(table.columns) > _MAX_FITS_COLUMNS:
-            log.warning(f"{name}.fits has only the first {_MAX_FITS_COLUMNS} columns; {name}.csv has all.")
-        plain = table.iloc[:, :_MAX_FITS_COLUMNS].rename(
-            columns=lambda column: column.encode("ascii", "backslashreplace").decode()
-        )
+        plain = table.rename(columns=lambda column: column.encode("unicode_escape").decode())
+        # A quote in a FITS card is written twice.
+        fitting = [column for column in plain if len(column) + column.count("'") <= _MAX_FITS_NAME]
+        plain = plain[fitting[:_MAX_FITS_COLUMNS]]
+        if lost := len(table.columns) - len(plain.columns):
+            log.warning(
+                f"{name}.fits lacks {lost} columns, too many or too long for FITS; {name}.csv has all."
+            )
         write_table(
             plain,
             self.path / f"{name}.fits",

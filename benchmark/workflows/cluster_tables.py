@@ -1,5 +1,6 @@
 """Martin et al.'s two data products: objects matched to a catalogue, and each cluster's typical values."""
 
+import logging
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import pandas as pd
 from benchmark.data.crossmatch import match_positions
 from benchmark.data.tables import numeric_column, read_table, table_format
 from benchmark.errors import UserError
+
+log = logging.getLogger(__name__)
 
 UNITS = {
     "ra": "deg", "dec": "deg", "n_pix": "pix", "n_pix_median": "pix", "x": "pix", "y": "pix", "extent": "pix",
@@ -35,14 +38,20 @@ class Reference:
                 f"{path} has no column '{missing[0]}'. Name yours with --column ra=NAME --column dec=NAME."
             )
         ra, dec = (numeric_column(table, names[name], path) for name in ("ra", "dec"))
+        own_units = _units(path)
+        for name in (names["ra"], names["dec"]):
+            if (unit := own_units.get(name)) in ("rad", "hourangle", "h"):
+                raise UserError(f"{path} has '{name}' in {unit}. Give ra and dec in degrees.")
         if (dec.abs() > 90).any():
             raise UserError(
                 f"{path} has a declination of {dec[dec.abs() > 90].iloc[0]:g}. Give ra and dec in degrees."
             )
-        table = table.rename(columns={theirs: ours for ours, theirs in names.items() if ours not in table})
+        # A column that has one of our names without being chosen for it makes way.
+        renamed = {ours: f"other_{ours}" for ours in names} | {theirs: ours for ours, theirs in names.items()}
+        table = table.rename(columns=renamed)
         units = {
-            f"match_{name}{suffix}": unit
-            for name, unit in _units(path).items()
+            f"match_{renamed.get(name, name)}{suffix}": unit
+            for name, unit in own_units.items()
             for suffix in ("", "_median", "_spread")
         }
         return cls(table.assign(ra=ra, dec=dec).add_prefix("match_"), units)
@@ -52,6 +61,8 @@ class Reference:
         rows, separation = match_positions(
             objects["ra"], objects["dec"], self.table["match_ra"], self.table["match_dec"], radius_arcsec
         )
+        if (rows < 0).all():
+            log.warning("No object has a match. Check that the catalogue covers the tiles, in degrees.")
         # Whole numbers and truth values must survive the blanks.
         kinds = {
             name: {"i": "Int64", "b": "str"}.get(kind.kind, kind) for name, kind in self.table.dtypes.items()

@@ -43,7 +43,7 @@ def label_clusters(
     )
 
     results.write("labelled_objects", objects)
-    results.write("labelled_clusters", clusters.join(named, on="cluster"))
+    results.write("labelled_clusters", clusters.join(named, on="cluster").assign(model=model))
     counts = objects["label"].fillna("without a label").value_counts()
     log.info(
         f"{results.path / _OUTPUTS[0]}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items())

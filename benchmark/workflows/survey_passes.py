@@ -1,7 +1,11 @@
 """The passes over a survey's tiles: sample patches, describe objects, cut pictures. Each holds one tile."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,49 +18,63 @@ from benchmark.clustering.objects import DetectionSettings, Objects, find_object
 from benchmark.clustering.spectra import Patches
 from benchmark.clustering.vocabulary import TypeFinder, Vocabulary
 from benchmark.data.fields import Tile
+from benchmark.data.folders import bluest_first
 from benchmark.data.images import ImageKind
-from benchmark.errors import UserError
+from benchmark.data.parallel import map_chunks
+from benchmark.data.shards import Shards
+from benchmark.errors import UserError, some_of
 from benchmark.reporting.cluster_pages import thumbnail
 from benchmark.workflows.tile_overlaps import Overlaps
 
+log = logging.getLogger(__name__)
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 _CHUNK = 4096  # patches whose features stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Tiles, read in the bands of `kind`."""
+    """Tiles, read in the bands of `kind`. `shards` share the describing and the pictures among jobs."""
 
     tiles: Sequence[Tile]
     kind: ImageKind
     detection: DetectionSettings
+    shards: Shards | None = None
 
     def sample_patches(self, count: int, seed: int) -> tuple[Floats, int]:
         """The features of the `count` patches that draw the lowest lots, and the number of objects seen."""
         random = np.random.default_rng(seed)
         features = np.empty((0, len(self.kind.bands) * (self.detection.side // 2)), np.float32)
         lots, n_objects = np.empty(0), 0
-        for objects, patches in self._scan("Sampling patches"):
+        for tile in tqdm(self.tiles, "Sampling patches", unit="tile", disable=None, leave=False, delay=1):
+            objects, patches, _ = self._detect(tile)
             y, x = objects.y[objects.has_patch], objects.x[objects.has_patch]
             lots = np.append(lots, random.random(len(y)))
             kept = lots < (np.partition(lots, count)[count] if len(lots) > count else 1)
             old, new = np.split(kept, [len(features)])
             features, lots = np.vstack([features[old], patches.features(y[new], x[new])]), lots[kept]
             n_objects += len(objects.table)
+            del objects, patches  # before the next tile is read
+        self._require_objects(n_objects > 0)
         return features, n_objects
 
     def describe_objects(self, vocabulary: Vocabulary) -> tuple[pd.DataFrame, Counts]:
-        """Every object once, in the order of their ids, and its histogram of patch types."""
-        finder, overlaps = TypeFinder(vocabulary), Overlaps(self.tiles)
-        tables, histograms = [], []
-        for number, (objects, patches) in enumerate(self._scan("Describing objects")):
+        """Every object once, in the order of their ids, and its histogram of patch types.
+
+        The table's `noise` is the geometric mean over the bands of the object's tile.
+        """
+        overlaps, tables, histograms = Overlaps(self.tiles), [], []
+        describe = partial(self._describe_tile, TypeFinder(vocabulary), overlaps)
+        described = self._each(describe, range(len(self.tiles)), "Describing objects")
+        for number, (objects, counts) in enumerate(described):
             overlaps.add(number, objects)
-            if len(objects.table):
-                y, x, owner = (values[objects.has_patch] for values in (objects.y, objects.x, objects.owner))
-                chunks = (slice(start, start + _CHUNK) for start in range(0, len(y), _CHUNK))
-                types = np.concatenate([finder.types(patches.features(y[rows], x[rows])) for rows in chunks])
-                histograms.append(count_types(owner, types, len(objects.table), vocabulary.n_types))
-                tables.append(_placed(objects.table, self.tiles[number]))
-        table = pd.concat(tables, ignore_index=True)
+            tables.append(objects.table)
+            histograms.append(counts)
+        if empty := [tile.name for tile, table in zip(self.tiles, tables, strict=True) if table.empty]:
+            self._require_objects(len(empty) < len(tables))
+            log.warning(f"Found no object on {some_of(empty)}. Check that every band has data there.")
+        table = pd.concat([table for table in tables if len(table)], ignore_index=True)
         table = table[overlaps.best_views(table)].sort_values("id", kind="stable")
         repeat = table.groupby("id").cumcount()
         table["id"] = table["id"].where(repeat == 0, table["id"] + "_" + (repeat + 1).astype("str"))
@@ -64,23 +82,43 @@ class Survey:
 
     def thumbnails(self, objects: pd.DataFrame) -> dict[str, str]:
         """A picture of each object, by id."""
-        pictures = {}
-        wanted = dict(list(objects.drop_duplicates("id").groupby("tile")))
-        for tile in _progress([tile for tile in self.tiles if tile.name in wanted], "Cutting pictures"):
-            pixels = tile.read(self.kind).pixels
-            noise = subtract_sky(pixels)
-            for row in wanted[tile.name].itertuples():
-                pictures[row.id] = thumbnail(pixels, noise, row.x, row.y, row.extent)
-        return pictures
+        wanted = dict(list(objects.drop_duplicates("id")[["id", "x", "y", "extent", "tile"]].groupby("tile")))
+        jobs = [(tile, wanted[tile.name]) for tile in self.tiles if tile.name in wanted]
+        return dict(chain.from_iterable(self._each(self._cut_pictures, jobs, "Cutting pictures")))
 
-    def _scan(self, description: str) -> Iterator[tuple[Objects, Patches]]:
-        found = 0
-        for tile in _progress(self.tiles, description):
-            field = tile.read(self.kind)
-            noise = subtract_sky(field.pixels)
-            objects = find_objects(field, noise, self.detection)
-            found += len(objects.table)
-            yield objects, Patches(field.pixels, noise, self.detection.side)
+    def _each(
+        self, function: Callable[[_Job], _Result], jobs: Sequence[_Job], description: str
+    ) -> Iterator[_Result]:
+        # One process here, however many cores there are: each would hold a tile.
+        return map_chunks(
+            lambda chunk: function(chunk[0]), jobs, description, chunk_size=1, workers=self.shards or 1
+        )
+
+    def _detect(self, tile: Tile) -> tuple[Objects, Patches, Floats]:
+        field = tile.read(self.kind)
+        noise = subtract_sky(field.pixels)
+        objects = find_objects(field, noise, self.detection)
+        return objects, Patches(field.pixels, noise, self.detection.side), noise
+
+    def _describe_tile(self, finder: TypeFinder, overlaps: Overlaps, number: int) -> tuple[Objects, Counts]:
+        objects, patches, noise = self._detect(self.tiles[number])
+        y, x, owner = (values[objects.has_patch] for values in (objects.y, objects.x, objects.owner))
+        types = np.empty(len(y), np.int32)
+        for rows in (slice(start, start + _CHUNK) for start in range(0, len(y), _CHUNK)):
+            types[rows] = finder.types(patches.features(y[rows], x[rows]))
+        table = objects.table
+        if len(table):
+            table = _placed(table, self.tiles[number]).assign(noise=np.exp(np.log(noise).mean()))
+        counts = count_types(owner, types, len(table), finder.n_types)
+        return overlaps.shared_part(number, replace(objects, table=table)), counts
+
+    def _cut_pictures(self, job: tuple[Tile, pd.DataFrame]) -> list[tuple[str, str]]:
+        tile, objects = job
+        pixels = tile.read(replace(self.kind, bands=bluest_first(self.kind.bands))).pixels
+        noise = subtract_sky(pixels)
+        return [(row.id, thumbnail(pixels, noise, row.x, row.y, row.extent)) for row in objects.itertuples()]
+
+    def _require_objects(self, found: bool) -> None:
         if not found:
             settings = self.detection
             raise UserError(
@@ -89,12 +127,8 @@ class Survey:
             )
 
 
-def _progress(tiles: Sequence[Tile], description: str) -> Iterator[Tile]:
-    yield from tqdm(tiles, desc=description, unit="tile", disable=None, leave=False, delay=1)
-
-
 def _placed(table: pd.DataFrame, tile: Tile) -> pd.DataFrame:
-    """Add positions and ids. An id is where the brightest pixel is, which no threshold or tiling moves."""
+    """Add positions and ids. An id is where the brightest pixel is, which no threshold moves."""
     ra, dec = tile.grid.to_sky(table["x"], table["y"])
     peaks = table["peak_x"], table["peak_y"]
     if tile.grid.wcs is None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,29 +26,52 @@ class Overlaps:
         self._twins: dict[int, list[int]] = defaultdict(list)
         self._seen = 0
 
+    def shared_part(self, tile: int, objects: Objects) -> Objects:
+        """The objects with only the pixels that `add` can need, so that a job sends back little."""
+        near = np.zeros(len(objects.table), bool)
+        for other in self._neighbours(tile) if len(near) else ():
+            near |= self._near(other, tile, objects.table)
+        kept = near[objects.owner]
+        return replace(
+            objects, **{name: getattr(objects, name)[kept] for name in ("y", "x", "owner", "has_patch")}
+        )
+
     def add(self, tile: int, objects: Objects) -> None:
         if earlier := self._waiting.pop(tile, None):
             self._pair(np.hstack(earlier), objects, self._grids[tile].shape)
-        ra, dec = self._centres.T
-        arcsec = match_positions(ra, dec, ra[[tile]], dec[[tile]], np.inf)[1]
-        for other in np.flatnonzero(arcsec < self._radii + self._radii[tile]).tolist():
-            if other > tile and len(objects.table):
+        for other in self._neighbours(tile):
+            if other > tile and len(objects.owner):
                 self._waiting[other].append(self._pixels_on(other, tile, objects))
         self._seen += len(objects.table)
 
     def best_views(self, table: pd.DataFrame) -> Mask:
-        """Which of all the objects added to keep: a whole one before one at an edge, then the largest."""
+        """Which of all the objects added to keep: the largest view, where one at an edge counts half.
+
+        Were a whole view always to win, a knot that one tile sees apart would oust its galaxy.
+        """
         kept = np.ones(len(table), bool)
-        for row in np.lexsort((-table["n_pix"], table["flags"].str.contains("edge"))):
+        sizes = table["n_pix"].to_numpy() * np.where(table["flags"].str.contains("edge"), 0.5, 1)
+        for row in np.argsort(-sizes, kind="stable"):
             if kept[row] and row in self._twins:
                 kept[self._twins[row]] = False
         return kept
 
-    def _pixels_on(self, other: int, tile: int, objects: Objects) -> Ints:
-        source, target, table = self._grids[tile], self._grids[other], objects.table
+    def _neighbours(self, tile: int) -> list[int]:
+        ra, dec = self._centres.T
+        arcsec = match_positions(ra, dec, ra[[tile]], dec[[tile]], np.inf)[1]
+        close = np.flatnonzero(arcsec < self._radii + self._radii[tile]).tolist()
+        return [other for other in close if other != tile]
+
+    def _near(self, other: int, tile: int, table: pd.DataFrame) -> Mask:
+        """Which of the tile's objects may reach onto the other tile."""
+        target, reach = self._grids[other], 2 * table["extent"].to_numpy()
+        centres = self._grids[tile].to_grid(target, table["x"], table["y"])
         size = np.array(target.shape)[::-1, None]
-        centres, reach = source.to_grid(target, table["x"], table["y"]), 2 * table["extent"].to_numpy()
-        near = ((centres > -reach) & (centres < size + reach)).all(axis=0)[objects.owner]
+        return np.asarray(((centres > -reach) & (centres < size + reach)).all(axis=0))
+
+    def _pixels_on(self, other: int, tile: int, objects: Objects) -> Ints:
+        source, target = self._grids[tile], self._grids[other]
+        size, near = np.array(target.shape)[::-1, None], self._near(other, tile, objects.table)[objects.owner]
         places = np.rint(source.to_grid(target, objects.x[near], objects.y[near])).astype(int)
         return np.vstack([places, self._seen + objects.owner[near]])[
             :, ((places >= 0) & (places < size)).all(0)

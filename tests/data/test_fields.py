@@ -101,6 +101,22 @@ def test_bands_that_do_not_belong_together_are_refused(tmp_path, name, pixels, s
         find_tiles(tmp_path)
 
 
+@pytest.mark.parametrize("names", [["tile_1", "tile_10", "tile_2"], ["A", "AB", "A_deep"], ["one"]])
+def test_segmentation_maps_go_to_the_tiles_of_their_names(tmp_path, names):
+    for name in names:
+        fits.writeto(tmp_path / f"{name}.fits", PIXELS)
+        fits.writeto(tmp_path / f"{name}_seg.fits", PIXELS[0])
+    tiles = find_tiles(tmp_path, segmentation=tmp_path.glob("*_seg.fits"))
+    assert [tile.segmentation.stem for tile in tiles] == [f"{name}_seg" for name in sorted(names)]
+
+
+def test_bands_of_other_names_are_not_joined_without_a_wcs(tmp_path):
+    for name in ("a_g", "b_g", "a_r", "c_r"):
+        fits.writeto(tmp_path / f"{name}.fits", PIXELS[0])
+    with pytest.raises(UserError, match=r"b_g\.fits, .*c_r\.fits are one tile"):
+        find_tiles(tmp_path)
+
+
 def test_missing_and_truncated_files_are_named(tmp_path):
     with pytest.raises(UserError, match=r"gone\.fits does not exist"):
         find_tiles(tmp_path / "gone.fits")

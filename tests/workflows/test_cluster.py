@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
-from benchmark import cluster, label_clusters, similar
+from benchmark import Shards, cluster, label_clusters, similar
 from benchmark.cli import main
 from benchmark.data.crossmatch import match_positions
 from benchmark.data.simulated_fields import write_simulated_survey
@@ -83,7 +84,7 @@ def test_a_saved_model_and_the_same_seed_both_repeat_the_result(survey, tmp_path
         assert cluster(survey / CUBE, tmp_path, **options)[["id", "cluster"]].to_numpy().tolist() == first
 
 
-def test_overlapping_tiles_give_each_object_once_with_the_same_id(survey, tmp_path):
+def test_overlapping_tiles_give_each_object_once_with_the_same_id_also_in_shards(survey, tmp_path):
     for name, left, right in (("a", 0, 350), ("b", 230, 610), ("c", 290, 768), ("d", 700, 768)):
         write_tile(survey, tmp_path / f"{name}.fits", left, right)
     tiled, whole = (
@@ -91,10 +92,70 @@ def test_overlapping_tiles_give_each_object_once_with_the_same_id(survey, tmp_pa
         read_table(survey / "out/objects.csv"),
     )
     assert tiled["id"].tolist() == whole["id"].tolist()
+    shuffled = [tmp_path / f"{name}.fits" for name in "cadb"]
+    cluster(shuffled, tmp_path / "sharded", model=survey / "out", shards=Shards(2, local=True))
+    for name in ("objects.csv", "index.html"):
+        assert (tmp_path / "sharded" / name).read_text() == (tmp_path / "out" / name).read_text()
     assert tiled["flags"].tolist() == whole["flags"].astype("str").fillna("").tolist()
     assert (
         match_positions(tiled["ra"], tiled["dec"], whole["ra"], whole["dec"], 0.2)[0] == whole.index
     ).all()
+
+
+def test_a_knot_that_one_tile_sees_apart_does_not_oust_its_galaxy(survey, tmp_path):
+    maps = np.zeros((2, 768, 100), np.int32)
+    maps[0, 20:60, :80], maps[1, 30:35, 10:15] = 1, 1
+    for name, left, numbers in zip("ab", (0, 60), maps, strict=True):
+        write_tile(survey, tmp_path / f"{name}.fits", left, left + 100)
+        fits.writeto(tmp_path / f"{name}_map.fits", numbers)
+    objects = cluster(tmp_path, tmp_path / "out", model=survey / "out", segmentation=tmp_path.glob("*_map*"))
+    assert objects[["tile", "flags"]].to_numpy().tolist() == [["a", "edge"]]
+
+
+def test_tiles_without_data_or_in_other_units_are_named(survey, tmp_path, caplog):
+    for name, left, factor in (("fine", 0, 1), ("blank", 100, np.nan), ("counts", 300, 50)):
+        write_tile(survey, tmp_path / f"{name}.fits", left, left + 128)
+        with fits.open(tmp_path / f"{name}.fits", "update") as hdus:
+            hdus[0].data *= factor
+    assert set(cluster(tmp_path, tmp_path / "out", model=survey / "out")["tile"]) == {"fine", "counts"}
+    assert "no object on blank." in caplog.text and "noise of counts is 49" in caplog.text
+
+
+def test_a_cubes_colours_do_not_depend_on_the_order_of_its_bands(survey, tmp_path):
+    write_tile(survey, tmp_path / "gri.fits", 0, 64)
+    write_tile(survey, tmp_path / "irg.fits", 0, 64, slice(None, None, -1), BANDS="irg")
+    for name in ("gri", "irg"):
+        cluster(tmp_path / f"{name}.fits", tmp_path / name, nodes=50)
+    gri, irg = (
+        re.findall('src="(data:.+?)"', (tmp_path / name / "audit.html").read_text())
+        for name in ("gri", "irg")
+    )
+    assert gri and gri == irg
+
+
+def test_a_catalogues_clashing_and_overlong_columns_are_kept(survey, tmp_path):
+    write_tile(survey, tmp_path / "tile.fits", 0, 64)
+    truth = read_table(survey / "truth.fits")
+    truth = truth.assign(ra=1.5, objid="00" + truth.index.astype("str"), cluster=-1, **{"x" * 70: 2})
+    truth.to_csv(tmp_path / "truth.csv", index=False)
+    options = {"model": survey / "out", "columns": {"id": "objid", "ra": "RAJ2000"}}
+    row = cluster(tmp_path, tmp_path / "out", match=tmp_path / "truth.csv", **options).dropna().iloc[0]
+    assert row[["match_other_ra", "match_cluster", "match_" + "x" * 70]].tolist() == [1.5, -1, 2]
+    assert row["match_other_id"] == truth["id"][int(row["match_id"])]
+    assert similar(tmp_path / "out", row["match_id"], 1)["id"][0] == row["id"]
+    Table.from_pandas(truth[["objid", "RAJ2000", "dec"]], units={"dec": "rad"}).write(tmp_path / "rad.ecsv")
+    with pytest.raises(UserError, match="'dec' in rad"):
+        cluster(tmp_path, tmp_path / "out", match=tmp_path / "rad.ecsv", **options)
+
+
+def test_a_run_replaces_no_model_in_use_no_labels_and_no_file_of_the_users(survey, results, tmp_path):
+    for options in ({"model": results}, {"model": results / "model.npz"}, {"match": results / "objects.csv"}):
+        with pytest.raises(UserError, match="is an input"):
+            cluster(survey / CUBE, results, **options)
+    for path, message in ((results / "labels.csv", "labelled"), (tmp_path / "index.html", "no finished run")):
+        path.touch()
+        with pytest.raises(UserError, match=message):
+            cluster(survey / CUBE, path.parent)
 
 
 def test_one_band_without_a_wcs_with_an_odd_patch_and_the_papers_preset(survey, tmp_path):
@@ -126,6 +187,7 @@ def test_mistakes_are_refused_before_anything_is_written(survey, tmp_path):
         (survey / CUBE, {"match": survey / "truth.fits"}, "no column 'ra'"),
         (survey / CUBE, {"band_names": ["g", "r"]}, "3 planes"),
         (survey / CUBE, {"threshold": 1e6}, "No object"),
+        (survey / CUBE, {"shards": Shards(2)}, "cannot be sharded"),
         (survey / CUBE, {"node": 5}, "Unknown setting"),
     ]:
         with pytest.raises(UserError, match=message):
@@ -146,6 +208,7 @@ def test_labels_reach_every_object_and_the_audit_scores_them(survey, results, tm
     assert labelled["label"].equals(objects["cluster"].map({0: "E", 1: "=own", 2: "E"}))
     assert labelled.drop(columns="label").equals(objects)
     assert read_table(results / "labelled_clusters.fits")["notes"].dropna().tolist() == ["red", "unsure"]
+    assert read_table(results / "labelled_clusters.csv")["model"].str.fullmatch(r"m\w{8}").all()
     overall = read_table(results / "purity.csv").iloc[0]
     assert overall[["purity", "low", "high"]].tolist() == pytest.approx([0.75, 0.301, 0.954], abs=1e-3)
     with pytest.raises(UserError, match="holds labelled results"):
