@@ -11,9 +11,9 @@ from benchmark.data.images import Image
 from benchmark.data.measurements import ImageStep, Measurement
 from benchmark.errors import UserError
 from benchmark.imaging.detection import central_region
+from benchmark.imaging.framing import find_galaxy, resample, stretch_flux
 from benchmark.imaging.moments import moment_ellipse
 from benchmark.imaging.sky import border_sky
-from benchmark.networks.views import find_galaxy, resample, stretch_flux
 
 _FRAME_SIZE, _FRAME_REACH = 48, 2.8  # pixels across; rms major radii from the centre to the edge
 _FRAMED_OUTLINE = 0.25  # of the peak: an outline that is the same in shallow and deep images

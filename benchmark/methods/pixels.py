@@ -7,8 +7,8 @@ import numpy as np
 from benchmark.data.images import Image
 from benchmark.data.measurements import ImageStep, Measurement, Measurements
 from benchmark.errors import UserError
+from benchmark.imaging.framing import find_galaxy, resample, stretch_flux
 from benchmark.methods.base import Representation
-from benchmark.networks.views import find_galaxy, resample, stretch_flux
 
 
 @dataclass(frozen=True)

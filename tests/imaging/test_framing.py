@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from benchmark.data.images import Image, ImageKind
 from benchmark.errors import UserError
+from benchmark.imaging.framing import find_galaxy, resample
 from benchmark.imaging.moments import moment_ellipse
 from benchmark.methods.pixels import Pixels
-from benchmark.networks.views import find_galaxy, resample
 
 
 def blob(shape=(90, 90), major=8.0, minor=4.0, angle=0.0, offset=(0.0, 0.0)):
