@@ -10,7 +10,7 @@ import pandas as pd
 from benchmark.arrays import Floats
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.measurements import measure_galaxies
-from benchmark.errors import DeclinedError
+from benchmark.errors import DeclinedError, UserError
 from benchmark.methods.base import Diagnostics
 from benchmark.methods.fitting import MethodSpec, build, fit_or_load
 from benchmark.methods.method import Measure, Prediction, Predictor
@@ -27,6 +27,13 @@ class Ensemble(Predictor):
 
     members: list[str]
     specs: list[MethodSpec]
+
+    def __post_init__(self) -> None:
+        if not (self.members and isinstance(self.specs, list) and len(self.specs) == len(self.members)):
+            raise UserError(
+                "An ensemble needs method.members=[NAME,...], and takes no settings for them. "
+                "To change a member, write it as a method of its own and name that."
+            )
 
     def fit(self, training: Training, scratch: Path) -> None:
         self.fits_: dict[str, Predictor] = {}
