@@ -111,11 +111,11 @@ def _googlenet(galaxies: _Galaxies, size: int) -> list[Timing]:
     trainer = Trainer(module, size, ours.network.recipe, count, seed=0)
     ours.fit(galaxies.first(2))
 
-    job, peer = f"{count} galaxies at {size} px", "stock GoogLeNet loop"
+    job, peer = f"{count} galaxies at {size} px", "stock GoogLeNet loop, from files"
     stock_predicts = best_time(lambda: stock.predict(galaxies.paths), repeats)
     return [
         Timing(
-            f"GoogLeNet, an epoch of {job}",
+            f"GoogLeNet, an epoch of {job} from cached views",
             best_time(lambda: trainer.train_epoch(1, examples), repeats),
             peer,
             best_time(lambda: stock.train_epoch(galaxies.paths, galaxies.labels), repeats),
@@ -140,14 +140,17 @@ def _files_to_classes(galaxies: _Galaxies, stock_size: int) -> Timing:
     ours.fit(galaxies)
     return Timing(
         f"morphnet, predict {len(galaxies.labels)} galaxies from files",
-        best_time(lambda: ours.predict(galaxies)),
+        best_time(lambda: ours.predict(galaxies), repeats=2),
         f"stock GoogLeNet at {stock_size} px",
-        best_time(lambda: stock.predict(galaxies.paths), repeats=1),
+        best_time(lambda: stock.predict(galaxies.paths), repeats=2),
     )
 
 
 def _race(name: str, train: _Galaxies, validation: _Galaxies, seconds: float) -> Timing:
-    """Fit morphnet afresh on twice as many galaxies until it matches the stock loop. NaN if it never does."""
+    """Fit morphnet afresh on twice as many galaxies until it matches the stock loop. NaN if it never does.
+
+    The stock loop gets one try, so every try of ours is charged. Neither pays for its scoring.
+    """
     stock = StockLoop(train.n_classes, _RACE_SIZE)
     stock.train_for(seconds, train.paths, train.labels)
     goal = np.mean(stock.predict(validation.paths) == validation.labels)
@@ -157,11 +160,11 @@ def _race(name: str, train: _Galaxies, validation: _Galaxies, seconds: float) ->
     ours = _Ours(
         "morphnet", f"method.classifier.recipe.epochs={_RACE_EPOCHS}", "method.classifier.recipe.adapt=false"
     )
-    count = 125
+    count, spent = 125, 0.0
     while count < 2 * len(train.labels):
         began = time.perf_counter()
         ours.fit(train.first(count))
-        spent = time.perf_counter() - began
+        spent += time.perf_counter() - began
         if np.mean(ours.predict(validation) == validation.labels) >= goal:
             return Timing(job, spent, peer, seconds)
         count *= 2
