@@ -84,6 +84,8 @@ class FitContext:
 
 
 class Classifier(ABC):
+    resumed_seconds_ = 0.0  # work that `fit` took over from a checkpoint in `context.scratch`
+
     @abstractmethod
     def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
         """Learn from `train`, under `context.balance`. `validation` only stops, selects or calibrates."""

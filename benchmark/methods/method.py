@@ -109,9 +109,8 @@ class Method(Predictor):
                 scratch,
             ),
         )
-        self.fit_seconds_ = (
-            time.perf_counter() - began + measured.seconds + held_out.seconds + fitted_step_seconds
-        )
+        reused = measured.seconds + held_out.seconds + fitted_step_seconds + self.classifier.resumed_seconds_
+        self.fit_seconds_ = time.perf_counter() - began + reused
         kind = train.galaxies.kind if self.representation.step() else None
         self.bands_ = list(self.representation.bands_seen(kind)) if kind else []
         self.columns_ = [] if kind else list(self.representation.columns())

@@ -34,7 +34,7 @@ class Network(Classifier):
     symmetries: int = len(SYMMETRIES)
 
     def __post_init__(self) -> None:
-        if self.symmetries not in range(1, len(SYMMETRIES) + 1):
+        if not (isinstance(self.symmetries, int) and 1 <= self.symmetries <= len(SYMMETRIES)):
             raise UserError(f"symmetries must be from 1 to {len(SYMMETRIES)}, not {self.symmetries}.")
 
     def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:
@@ -51,6 +51,7 @@ class Network(Classifier):
             module, self.architecture.size, self.recipe, min(len(plan), len(views)), context.seed
         )
         self.curves_ = trainer.fit(balanced, held_out, context.scratch and context.scratch / "checkpoint.pt")
+        self.resumed_seconds_ = trainer.resumed_seconds
         self.weights_ = {
             name: value.cpu().contiguous().numpy() for name, value in module.state_dict().items()
         }
@@ -76,7 +77,8 @@ class Network(Classifier):
         with repeatable():
             module = self.architecture.build(self.n_bands_, self.n_classes_)
         module.load_state_dict({name: torch.tensor(value) for name, value in self.weights_.items()})
-        return placed(module).eval()
+        self.architecture.streamline(module.eval())
+        return placed(module)
 
     def _logits(self, views: Measurements) -> Floats:
         if not len(views):

@@ -32,3 +32,6 @@ class Architecture(ABC):
     def initial(self, n_bands: int, n_classes: int) -> nn.Module:
         """The module that training starts from."""
         return self.build(n_bands, n_classes)
+
+    def streamline(self, module: nn.Module) -> None:  # noqa: B027
+        """Make a trained module, in evaluation mode, faster at the same function. It can train no more."""

@@ -1,10 +1,13 @@
 """Batches of cached views as a network's input: jittered for training, mirrored for prediction."""
 
+import math
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from benchmark.errors import UserError
 
 # The mirrorings (x, y) that keep a level major axis level.
 SYMMETRIES = ((1, 1), (-1, -1), (1, -1), (-1, 1))
@@ -22,6 +25,11 @@ class Augmentation:
     shift: float = 0.03  # of the half-width
     brightness: float = 0.1
     colour: float = 0.03
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not (isinstance(value, int | float) and 0 <= value < math.inf):
+                raise UserError(f"augmentation.{name} must be a number from 0 up, not {value}.")
 
     def __call__(self, views: Tensor, size: int) -> Tensor:
         """Float views (galaxy, band, y, x), each mirrored and jittered by torch's own generator."""

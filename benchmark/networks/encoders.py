@@ -30,6 +30,11 @@ class TimmEncoder(Architecture):
     model_: str = field(default="", init=False, repr=False)
     arguments_: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.stages is None or (isinstance(self.stages, int) and self.stages > 0)):
+            raise UserError(f"stages of '{self.name}' must be null or from 1 up, not {self.stages}.")
+
     def initial(self, n_bands: int, n_classes: int) -> nn.Module:
         import timm
 
@@ -108,4 +113,5 @@ class _Headed(nn.Module):
         features: Tensor | list[Tensor] = self.encoder(pictures.flip(1))  # encoders expect red first
         if isinstance(features, Tensor):
             return features
-        return nn.functional.adaptive_avg_pool2d(features[0], _HEAD_GRID).flatten(1)
+        channel_axis = getattr(self.encoder, "output_fmt", "NCHW").index("C")  # Swin's is the last
+        return nn.functional.adaptive_avg_pool2d(features[0].movedim(channel_axis, 1), _HEAD_GRID).flatten(1)

@@ -18,6 +18,10 @@ class GoogLeNet(Architecture):
         module.set_submodule("conv1.conv", nn.Conv2d(n_bands, 64, 7, stride=2, padding=3, bias=False))
         return module
 
+    def streamline(self, module: nn.Module) -> None:
+        for block in [block for block in module.modules() if isinstance(block, BasicConv2d)]:
+            block.conv, block.bn = nn.utils.fuse_conv_bn_eval(block.conv, block.bn), nn.Identity()
+
 
 class Inception(nn.Module):
     """The same function as torchvision's block, but its three 1x1 convolutions of the input run as one."""

@@ -7,6 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from benchmark.errors import UserError
 from benchmark.networks.architecture import Architecture
 
 _BLUR_RADIUS = 2  # pixels
@@ -23,6 +24,13 @@ class MorphNet(Architecture):
 
     widths: Sequence[int] = (24, 48, 96, 128)
     dropout: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.widths and all(isinstance(width, int) and width > 0 for width in self.widths)):
+            raise UserError(f"widths must list one positive whole number or more, not {self.widths}.")
+        if not 0 <= self.dropout < 1:
+            raise UserError(f"dropout must be from 0 to below 1, not {self.dropout}.")
 
     def build(self, n_bands: int, n_classes: int) -> nn.Module:
         layers: list[nn.Module] = [

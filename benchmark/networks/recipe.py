@@ -58,12 +58,9 @@ class Recipe:
         """Each group's `peak` is the rate that `rate_factor` scales."""
         trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
         # The first layer reads pixels and the last gives classes: orthogonal updates suit neither.
-        layers = [layer.weight for layer in module.modules() if isinstance(layer, nn.Conv2d | nn.Linear)][
-            1:-1
-        ]
-        hidden = [
-            weight for weight in layers if self.filter_rate and weight.requires_grad and weight.shape[1] > 1
-        ]
+        layers = [layer.weight for layer in module.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
+        inner = layers[1:-1] if self.filter_rate else []
+        hidden = [weight for weight in inner if weight.requires_grad and weight.shape[1] > 1]
         taken = set(hidden)
         rest = [parameter for parameter in trained if parameter not in taken]
         optimisers: list[torch.optim.Optimizer] = [

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from tqdm import tqdm
 
 from benchmark.arrays import Floats, Ints
@@ -59,6 +58,7 @@ class Trainer:
         self.optimisers = recipe.optimisers(self.module)
         self._stateful: list[nn.Module | torch.optim.Optimizer] = [self.module, *self.optimisers]
         self.progress = _Progress()
+        self.resumed_seconds = 0.0  # the training that a checkpoint held
         self._began = time.perf_counter()
 
     def fit(
@@ -69,7 +69,7 @@ class Trainer:
             self._resume(checkpoint)
         curves = self.progress.curves
         saved = time.perf_counter()
-        self._began = saved - (curves[-1]["seconds"] if curves else 0)
+        self._began = saved - self.resumed_seconds
         with tqdm(
             desc="Training", total=self.epochs, initial=len(curves), unit="epoch", disable=None, leave=False
         ) as bar:
@@ -96,6 +96,11 @@ class Trainer:
                 done = self._share_done(step + 0.5)
                 scores.append(self._step(train, rows, rate_factor(done)))
                 if done >= 1:
+                    logger.warning(
+                        "recipe.max_seconds ends training after %d of %d steps.",
+                        step,
+                        self.epochs * self.steps,
+                    )
                     break
         loss, accuracy = torch.stack(scores).mean(dim=0).tolist()
         if not math.isfinite(loss):
@@ -117,16 +122,8 @@ class Trainer:
         with mixed_precision():
             output = self.module(pictures)
         heads = output if isinstance(output, tuple) else (output,)
-        smoothing = self.recipe.label_smoothing
-        main, *auxiliary = (
-            (
-                weights
-                * functional.cross_entropy(
-                    logits.float(), labels, reduction="none", label_smoothing=smoothing
-                )
-            ).mean()
-            for logits in heads
-        )
+        losses = nn.CrossEntropyLoss(reduction="none", label_smoothing=self.recipe.label_smoothing)
+        main, *auxiliary = ((weights * losses(logits.float(), labels)).mean() for logits in heads)
         (main + _AUXILIARY_WEIGHT * sum(auxiliary)).backward()
         for optimiser in self.optimisers:
             group = optimiser.param_groups[0]
@@ -179,4 +176,5 @@ class Trainer:
         for part, state in zip(self._stateful, stored["states"], strict=True):
             part.load_state_dict(state)
         self.progress = _Progress(**stored["progress"])
+        self.resumed_seconds = self.progress.curves[-1]["seconds"]
         logger.info("Training resumes after epoch %d.", len(self.progress.curves))

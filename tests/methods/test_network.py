@@ -1,6 +1,7 @@
 import json
 import shutil
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from benchmark.errors import UserError
 from benchmark.methods import storage
 from benchmark.methods.balancing import Balance
 from benchmark.methods.base import FitContext, Sample
+from benchmark.methods.fitting import build
 from benchmark.methods.network import Network
 from benchmark.networks import training
 from benchmark.networks.encoders import TimmEncoder
@@ -18,6 +20,8 @@ from benchmark.networks.googlenet import GoogLeNet
 from benchmark.networks.morphnet import MorphNet
 from benchmark.networks.recipe import Recipe
 from benchmark.networks.training import Trainer
+from benchmark.workflows.config import compose_config
+from benchmark.workflows.dataset import prepare
 
 
 def measurements(views):
@@ -89,10 +93,22 @@ def test_a_killed_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     resumed = fitted(patience=6, scratch=tmp_path)
     assert trained == [1, 2, 3, 4, 5, 5, 6]
     assert np.array_equal(predictions(resumed), predictions(whole))
+    assert resumed.resumed_seconds_ == resumed.curves_[3]["seconds"] > whole.resumed_seconds_ == 0
     assert resumed.diagnostics()["training_curves"]["epoch"].tolist() == [1, 2, 3, 4, 5, 6]
 
     (tmp_path / "checkpoint.pt").write_bytes(b"damaged")
     assert np.array_equal(predictions(fitted(patience=6, scratch=tmp_path)), predictions(whole))
+
+
+def test_fit_seconds_include_the_resumed_training(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(training, "time", SimpleNamespace(perf_counter=count(step=1e6).__next__))
+    config = compose_config(["budget=tiny", "method=morphnet", "method.classifier.recipe.epochs=0.1"])
+    method, rows = build(config["method"]), next(prepare(config).trainings(config))
+    method.fit(rows, tmp_path)
+    assert method.fit_seconds_ < 1e6
+    method.fit(rows, tmp_path)
+    assert method.fit_seconds_ > 1e6
 
 
 def test_early_stopping_ends_a_fit_that_gets_worse_and_keeps_its_best_epoch():
@@ -105,11 +121,17 @@ def test_early_stopping_ends_a_fit_that_gets_worse_and_keeps_its_best_epoch():
     assert kept == pytest.approx(losses[-2], abs=1e-4) and losses[-2] < losses[-1]
 
 
-def test_a_time_budget_cuts_the_schedule_short(monkeypatch):
-    monkeypatch.setattr(
-        training.time, "perf_counter", count().__next__
-    )  # a second for each look at the clock
+def test_a_time_budget_cuts_the_schedule_short_and_says_if_nothing_was_learnt(monkeypatch, caplog):
+    # A second passes with each look at the clock.
+    monkeypatch.setattr(training, "time", SimpleNamespace(perf_counter=count().__next__))
     assert 1 < len(fitted(epochs=100, max_seconds=30).curves_) < 8
+    fitted(epochs=100, max_seconds=0.5)
+    assert "after 0 of 400 steps" in caplog.text
+
+
+def test_it_learns_in_bfloat16(monkeypatch):
+    monkeypatch.setattr(training, "mixed_precision", lambda: torch.autocast("cpu", torch.bfloat16))
+    assert np.mean(predictions(fitted()).argmax(axis=1) == UNSEEN.labels) > 0.9
 
 
 @pytest.mark.parametrize("balance", ["undersample", "oversample", "smote", "class_weight"])
@@ -168,7 +190,22 @@ def test_a_transformer_takes_the_input_size():
     assert predictions(fitted(architecture=TimmEncoder(32, "test_vit"), epochs=1)).shape == (40, 2)
 
 
-@pytest.mark.parametrize("settings", [{"name": "no_such_encoder"}, {"name": "test_resnet", "stages": 9}])
-def test_a_wrong_encoder_gets_one_line(settings):
-    with pytest.raises(UserError, match=settings["name"]):
-        fitted(architecture=TimmEncoder(16, **settings))
+@pytest.mark.parametrize(("name", "channels"), [("test_convnext", 24), ("swin_tiny_patch4_window7_224", 96)])
+def test_a_cut_encoder_is_pooled_over_space_wherever_it_keeps_its_channels(name, channels):
+    assert TimmEncoder(32, name, stages=1).initial(3, 2).head[-1].in_features == 3 * 3 * channels
+
+
+@pytest.mark.parametrize(("name", "stages"), [("no_such_encoder", None), ("test_resnet", 9), ("test_vit", 0)])
+def test_a_wrong_encoder_gets_one_line(name, stages):
+    with pytest.raises(UserError, match=name):
+        fitted(architecture=TimmEncoder(16, name, stages=stages))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["symmetries=2.0", "architecture.widths=[]", "architecture.dropout=2", "recipe.augmentation.degrees=all"],
+)
+def test_an_impossible_setting_is_refused_by_name_before_any_work(setting):
+    spec = compose_config(["method=morphnet", f"method.classifier.{setting}"])["method"]
+    with pytest.raises(UserError, match=setting.partition("=")[0].rpartition(".")[2]):
+        build(spec)
