@@ -1,10 +1,12 @@
 """Refill the pixels that do not belong to a galaxy from its own isophotes."""
 
 from bisect import bisect_right
+from itertools import product
 
 import numpy as np
 
 from benchmark.arrays import Floats, Ints, Mask, kernel, vector_kernel
+from benchmark.imaging.detection import grow_region
 from benchmark.imaging.moments import Ellipse
 
 
@@ -25,6 +27,27 @@ def refill(plane: Floats, unwanted: Mask, ellipse: Ellipse) -> Floats:
     cleaned = plane.copy()
     cleaned[unwanted] = medians[to_fill]
     return cleaned
+
+
+def without_padding(plane: Floats) -> Floats:
+    """The plane with NaN for the zeros that fill it where a mosaic or a cutout has no data.
+
+    The zeros about a model or a segmented galaxy are its sky. They differ in bordering its faintest pixels.
+    """
+    bottom, right = plane.shape[0] - 1, plane.shape[1] - 1
+    corners = [corner for corner in product((0, bottom), (0, right)) if plane[corner] == 0]
+    if not corners:
+        return plane
+    padding = np.logical_or.reduce([grow_region(plane == 0, *corner) for corner in corners])
+    data = ~padding & np.isfinite(plane)
+    rim = plane[dilate(padding, 1) & data]
+    if np.count_nonzero(padding) < min(plane.shape) or not rim.size:
+        return plane
+    return (
+        np.where(padding, np.float32(np.nan), plane)
+        if np.median(rim) > np.quantile(plane[data], 0.25)
+        else plane
+    )
 
 
 def elliptical_radii(shape: tuple[int, ...], ellipse: Ellipse) -> Floats:

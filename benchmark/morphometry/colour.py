@@ -35,12 +35,13 @@ def colours(galaxy: Galaxy, planes: Floats, bands: tuple[str, ...]) -> dict[str,
 
 
 def _cleaned(plane: Floats, galaxy: Galaxy) -> Floats:
+    plane = np.where(np.isnan(galaxy.raw), np.float32(np.nan), plane)
     sky = border_sky(np.where(galaxy.labels > 0, np.float32(np.nan), plane)).level
     return refill(plane - np.float32(np.nan_to_num(sky)), galaxy.replaced | np.isnan(plane), galaxy.ellipse)
 
 
 def _colour(blue: Floats | np.floating, red: Floats | np.floating) -> Floats:
     """Softened, so that a band with no flux gives a large colour rather than none."""
-    floor = 0.02 * (np.abs(blue) + np.abs(red)) + 1e-30
+    floor = 0.02 * (np.abs(blue) + np.abs(red)) + np.finfo(float).tiny
     colour: Floats = _MAGNITUDES * np.log(np.maximum(red, floor) / np.maximum(blue, floor))
     return colour

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmark.morphometry import metrics
 from benchmark.morphometry.catalogue_variants import catalogue_asymmetry, catalogue_smoothness
-from benchmark.morphometry.flags import GOOD, Quality
+from benchmark.morphometry.flags import Quality
 from benchmark.morphometry.galaxy import Galaxy
 from benchmark.morphometry.gradient_pattern import GradientField, gradient_field
 from benchmark.morphometry.settings import Settings
@@ -27,7 +27,9 @@ def five_metrics(galaxy: Galaxy, settings: Settings) -> tuple[dict[str, float], 
     for name in THRESHOLD_OF:
         if np.isnan(values[name]):
             quality |= Quality.SMALL_MASK if _mask_is_small(name, galaxy, settings) else Quality.UNDEFINED
-    return values, quality | (Quality.UNDEFINED if np.isnan(values["C"]) else GOOD)
+    if np.isnan(values["C"]) and Quality.NO_PETROSIAN not in quality:
+        quality |= Quality.UNDEFINED
+    return values, quality
 
 
 def one_metric(name: str, galaxy: Galaxy, settings: Settings) -> float:

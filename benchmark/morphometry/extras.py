@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from benchmark.data.resolution import k_of
 from benchmark.morphometry.classic import MIN_RADIUS_FOR_SMOOTHNESS, Classic, classic_statistics
 from benchmark.morphometry.flags import GOOD, Quality
 from benchmark.morphometry.galaxy import Galaxy, isolate
@@ -34,11 +35,12 @@ def extra_values(
     if "sizes" in extras or seeing > 0:
         half_light = galaxy.circular_growth.radius_holding(0.5) * galaxy.binning
         ellipse = galaxy.ellipse
-        k = (half_light / (seeing / 2)) ** 2 if seeing > 0 else np.nan
+        k = float(k_of(half_light, seeing))
         petrosian = galaxy.circular_growth.petrosian_radius * galaxy.binning
         sizes = (petrosian, half_light, ellipse.b / ellipse.a, np.degrees(ellipse.theta), k)
         values |= dict(zip(SIZES, sizes, strict=True))
         quality |= Quality.UNRESOLVED if k < _STAR_K else GOOD
+        quality |= Quality.UNDEFINED if np.isnan(half_light) else GOOD
     if "classic" in extras:
         classic = classic_statistics(galaxy.clean, galaxy.source, galaxy.empty_sky)
         values |= classic._asdict()

@@ -16,7 +16,9 @@ from benchmark.morphometry.segmentation import central_pixel, climb, segment
 
 _MIN_SIDE = 5
 _STAMP_RADII = 2.5  # a stamp's half-width, in Petrosian radii
-_NOISE_FLOOR = 1e-5  # of the peak, so that noiseless models have a threshold too
+_NOISE_FLOOR = 1e-5  # of the nucleus, so that noiseless models have a threshold too
+_DEAD_PIXEL = 50  # this many times the noise below the sky is a marker such as -9999, not a measurement
+_NEIGHBOUR_PEAK = 3  # detection thresholds; fainter peaks are mostly noise on the galaxy's outskirts
 _MAX_NEIGHBOURS = 5
 _PLATEAU = 5  # this many pixels at the very same peak value are clipped
 _MIN_HALF_LIGHT_RADIUS = 1.5  # pixels
@@ -44,6 +46,7 @@ class Galaxy:
     ellipse: Ellipse
     centre: tuple[int, int]  # (y, x) of the nucleus
     sky: Sky
+    threshold: float  # of detection
     binning: int = 1  # the image's pixels across one of these
     _masks: dict[float, Mask] = field(default_factory=dict)
 
@@ -98,7 +101,8 @@ class Galaxy:
         )
         near = _square(y, x, int(np.nan_to_num(2 * radius)))
         core = _square(y, x, int(np.nan_to_num(radius)) + 1)
-        neighbours = np.count_nonzero(np.bincount(self.labels[near].ravel())[1:]) - 1
+        bright = (self.raw[near] > _NEIGHBOUR_PEAK * self.threshold) & ~self.source[near]
+        neighbours = np.count_nonzero(np.unique(self.labels[near][bright]))
         missing = np.isnan(self.raw[core])
         hidden = self.replaced[core] & ~missing
         # A stamp that was cut across a frame's edge has whole lines missing.
@@ -121,7 +125,11 @@ def isolate(plane: Floats, threshold: float, known: Known | None = None) -> Gala
     known = known or Known()
     missing = ~np.isfinite(plane) if known.mask is None else ~np.isfinite(plane) | known.mask
     plane = np.where(missing, np.float32(np.nan), plane.astype(np.float32, copy=False))
-    sky = _first_sky(plane, known)
+    border = _first_sky(plane)
+    sky = Sky(border.level if known.sky is None else known.sky, known.noise or _noise(plane, border))
+    if border.sigma > 0:  # a flat sky says nothing of how low the noise on the galaxy can go
+        missing |= plane < border.level - _DEAD_PIXEL * sky.sigma
+        plane[missing] = np.nan
     raw = (plane - np.float32(sky.level)) / np.float32(sky.sigma)
 
     smoothed = smooth(np.where(missing, np.float32(0), raw))
@@ -140,16 +148,22 @@ def isolate(plane: Floats, threshold: float, known: Known | None = None) -> Gala
     replaced = missing | (dilate(detected & ~source, 2) & ~source)
     clean = refill(raw, replaced, ellipse)
     centre = climb(smooth(clean), *start)
-    return Galaxy(raw, clean, replaced, labels, source, ellipse, centre, sky)
+    return Galaxy(raw, clean, replaced, labels, source, ellipse, centre, sky, threshold)
 
 
-def _first_sky(plane: Floats, known: Known) -> Sky:
+def _first_sky(plane: Floats) -> Sky:
     low, high = np.fmin.reduce(plane, None, initial=np.inf), np.fmax.reduce(plane, None, initial=-np.inf)
     if min(plane.shape) < _MIN_SIDE or not high > low:
         raise UnmeasurableError(Quality.BLANK)
-    sky = border_sky(plane, plane.size + 1)  # every pixel, so that turning the image changes nothing
-    sigma = known.noise or sky.sigma or _NOISE_FLOOR * (float(high) - float(low))
-    return Sky(sky.level if known.sky is None else known.sky, sigma)
+    return border_sky(plane, plane.size + 1)  # every pixel, so that turning the image changes nothing
+
+
+def _noise(plane: Floats, border: Sky) -> float:
+    level, sigma = border
+    if sigma == 0:  # clipping left one value, as in a sky of few counts: take the noise of their rounding
+        sigma = float(np.nanmin(np.abs(plane[plane != level] - level))) / np.sqrt(12)
+    middle = plane[tuple(slice((size - 1) // 2 - 1, size // 2 + 2) for size in plane.shape)]
+    return float(np.fmax(sigma, _NOISE_FLOOR * (float(np.fmax.reduce(middle, None)) - level)))
 
 
 def _mean_sky(sourceless: Floats) -> float:

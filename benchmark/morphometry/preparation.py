@@ -8,6 +8,7 @@ from benchmark.arrays import Array, Floats
 from benchmark.data.images import MONOCHROME, Image
 from benchmark.imaging.detection import smooth
 from benchmark.imaging.sky import border_sky
+from benchmark.morphometry.cleaning import without_padding
 from benchmark.morphometry.galaxy import Galaxy, Known, isolate
 from benchmark.morphometry.settings import Settings
 
@@ -20,7 +21,7 @@ def find_galaxy(image: Image, settings: Settings, known: Known | None = None) ->
     """The galaxy in the image's main band. A picture's known sky is a level from 0 to 255."""
     known = known or Known()
     if not image.kind.display:
-        return isolate(image.plane, settings.cleaning_threshold, known)
+        return isolate(without_padding(image.plane), settings.cleaning_threshold, known)
 
     factor = _binning(image.plane, settings)
     plane = linear_picture(image.plane, settings)
@@ -43,6 +44,7 @@ def stacked_bands(image: Image) -> Image:
         return image
     planes = image.pixels
     if not image.kind.display:
+        planes = np.stack([without_padding(plane) for plane in planes])
         level, sigma = np.array([border_sky(plane) for plane in planes], np.float32).T[..., None, None]
         planes = (planes - level) / np.where(sigma > 0, sigma, 1)
     count = np.isfinite(planes).sum(axis=0, keepdims=True, dtype=np.float32)

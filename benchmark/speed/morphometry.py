@@ -15,6 +15,7 @@ from benchmark.arrays import Floats, Mask
 from benchmark.data.galaxy_model import draw_galaxy
 from benchmark.imaging.moments import moment_ellipse
 from benchmark.morphometry.classic import classic_statistics
+from benchmark.morphometry.cleaning import dilate
 from benchmark.morphometry.galaxy import isolate
 from benchmark.morphometry.gradient_pattern import gradient_field
 from benchmark.morphometry.growth import GrowthCurve
@@ -65,19 +66,19 @@ def _write_stamp(folder: Path, gz2_class: str, size: int) -> Path:
     path = folder / f"{gz2_class}_{size}.fits"
     fits.writeto(path, counts.round().astype(np.uint16))
     galaxy = isolate(fits.getdata(path), 1.5)
-    np.savez(path.with_suffix(".npz"), clean=galaxy.clean, mask=galaxy.source, sky=galaxy.empty_sky)
+    np.savez(path.with_suffix(".npz"), clean=galaxy.clean, mask=galaxy.source)
     return path
 
 
 def _our_times(path: Path, batch: int) -> dict[str, float]:
     with np.load(path.with_suffix(".npz")) as stamp:
-        clean, mask, sky = stamp["clean"], stamp["mask"], stamp["sky"]
+        clean, mask = stamp["clean"], stamp["mask"]
     command = partial(measure, [path] * batch, path.with_suffix(".csv"), workers=1)
     return {
         "five_metrics": best_time(partial(_five_metrics, clean, mask), repeats=30),
         "without_concentration": best_time(partial(_without_concentration, clean, mask), repeats=30),
         "file_to_row": best_time(command, repeats=2) / batch,
-        "classic": best_time(partial(classic_statistics, clean, mask, sky)),
+        "classic": best_time(lambda: classic_statistics(clean, mask, ~dilate(mask, 2))),
     }
 
 

@@ -28,6 +28,8 @@ from benchmark.morphometry.settings import Settings
 
 log = logging.getLogger(__name__)
 
+CHUNK_SIZE = 128
+
 _UNITS = {"r_petro": "pix", "r_half": "pix", "angle": "deg"}
 _PROBLEMS_SHOWN = 5
 
@@ -75,7 +77,7 @@ def measure(
     problems: list[str] = []
 
     def pieces() -> Iterator[pd.DataFrame]:
-        size = 4 if figures else 128
+        size = 4 if figures else CHUNK_SIZE
         for table, reasons in map_chunks(
             job, targets, "Measuring", chunk_size=size, workers=shards or workers
         ):

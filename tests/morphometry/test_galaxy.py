@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from benchmark.data.images import MONOCHROME, Image, ImageKind
+from benchmark.morphometry.cleaning import without_padding
 from benchmark.morphometry.colour import colours
 from benchmark.morphometry.cymorph import five_metrics
 from benchmark.morphometry.extras import EXTRAS, extra_columns, extra_values
 from benchmark.morphometry.flags import Quality, UnmeasurableError
 from benchmark.morphometry.galaxy import Known, isolate
-from benchmark.morphometry.preparation import find_galaxy
+from benchmark.morphometry.preparation import find_galaxy, stacked_bands
 from benchmark.morphometry.settings import VARIANTS, Settings
 from benchmark.morphometry.structure import structure
 
@@ -70,6 +71,7 @@ FAULTS = {
     "off_centre": lambda draw: np.roll(draw(scale=2), 18, axis=1),
     "unresolved": lambda draw: draw(scale=0.5, peak=2000),
     "truncated_aperture": lambda draw: draw(scale=7),
+    "no_petrosian": lambda draw: draw() + 1e6 * (np.hypot(X - 32, Y - 32) == 0),
     "small_mask": lambda draw: draw(scale=0.7, peak=25),
 }
 
@@ -77,6 +79,53 @@ FAULTS = {
 @pytest.mark.parametrize("flag", FAULTS)
 def test_each_fault_gets_its_flag(spiral, flag):
     assert flag in measured(FAULTS[flag](spiral))[1].names
+
+
+@pytest.mark.parametrize("sky", [0, 100])
+@pytest.mark.parametrize(
+    "outside",
+    [X > 55, X + Y < 35, np.maximum(abs(X - 32), abs(Y - 32)) > 23],
+    ids=["side", "corner", "around"],
+)
+def test_zeros_that_pad_an_image_are_missing_data(spiral, outside, sky):
+    plane = spiral() - (100 - sky)
+    for bands in (MONOCHROME, ("g", "r")):
+        padded, blanked = (
+            Image(np.stack([np.where(outside, fill, plane)] * len(bands)), ImageKind(bands, False))
+            for fill in (0, np.nan)
+        )
+        found, expected = (find_galaxy(stacked_bands(image), Settings()) for image in (padded, blanked))
+        assert np.array_equal(found.clean, expected.clean)
+
+
+def test_zeros_that_are_the_sky_are_kept(spiral):
+    light = np.exp(-np.hypot(X - 32, Y - 32) / 4)
+    counts = np.random.default_rng(0).poisson(30 * light + 0.1)
+    for plane in (counts, light * (light > 0.01), (spiral() - 100) * (light > 0.02)):
+        assert np.isfinite(without_padding(plane.astype(np.float32))).all()
+
+
+def test_a_marker_for_a_dead_pixel_is_refilled(spiral):
+    dead = (X == 38) & (Y == 32)
+    assert measured(np.where(dead, -9999, spiral())) == measured(np.where(dead, np.nan, spiral()))
+    segmented = (spiral() - 100) * (np.hypot(X - 32, Y - 32) < 22)
+    assert not np.isnan(isolate(segmented, 1.8).raw).any()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_noiseless_model_does_not_depend_on_the_empty_space_about_it():
+    y, x = np.mgrid[-128:129, -128:129]
+    model = np.exp(-np.hypot(x, y) / 1.8)
+    (wide, flags), (tight, _) = measured(model), measured(model[96:-96, 96:-96])
+    assert wide == approx(tight, abs=1e-4) and not flags
+
+
+def test_a_sky_of_nearly_equal_counts_has_the_noise_of_their_rounding(spiral):
+    assert isolate((spiral() / 4).round(), 1.8).sky.sigma == approx(0.25, abs=0.05)
+
+
+def test_noise_about_a_large_galaxy_is_not_a_crowd(spiral):
+    assert not measured(spiral(shape=(401, 401), scale=24, peak=50))[1]
 
 
 @pytest.mark.filterwarnings("error")
@@ -102,7 +151,9 @@ def test_any_pixels_give_values_or_a_flag(spiral, seed, shape, display, variant)
         assert error.quality in Quality.BLANK | Quality.NO_SOURCE
         return
     values, quality = five_metrics(galaxy, chosen)
-    assert np.isfinite(list(values.values())).all() or quality & (Quality.SMALL_MASK | Quality.UNDEFINED)
+    assert np.isfinite(list(values.values())).all() or quality & (
+        Quality.SMALL_MASK | Quality.UNDEFINED | Quality.NO_PETROSIAN
+    )
     extras = extra_values(galaxy, EXTRAS, 2.0)[0] | colours(galaxy, np.stack([plane, -plane]), ("g", "r"))
     assert set(extra_columns(EXTRAS)) <= set(extras) and not np.isinf(list(extras.values())).any()
 
@@ -130,4 +181,7 @@ def test_colours_are_magnitudes_and_a_red_bulge_shows_in_the_core(spiral):
     galaxy = isolate(blue, 1.8)
     even = colours(galaxy, np.stack([blue, 2.512 * blue + 50]), ("g", "r"))
     assert (even["g-r"], even["g-r_core_minus_whole"]) == approx((1, 0), abs=0.01)
+    assert colours(galaxy, np.stack([blue, 2.512 * blue + 50]) / 2.0**110, ("g", "r")) == approx(
+        even, abs=1e-4
+    )
     assert colours(galaxy, np.stack([blue, blue + star(32, 32)]), ("g", "r"))["g-r_core_minus_whole"] > 0.2

@@ -36,9 +36,11 @@ def test_turning_and_flipping_change_nothing(spiral, seed, variant, shape):
 @given(seed=seeds, exponent=st.integers(-80, 80), gain=st.floats(0.1, 10))
 def test_a_positive_gain_changes_nothing(spiral, seed, exponent, gain):
     plane = spiral(seed)
-    assert measured(plane * np.float32(2.0**exponent)) == approx(measured(plane), abs=1e-12)
+    expected, rounded = measured(plane), measured(plane * np.float32(gain))
+    assert measured(plane * np.float32(2.0**exponent)) == approx(expected, abs=1e-12)
     # Any other gain rounds the pixels, which can carry one pair of G2's vectors across its tolerance.
-    assert measured(plane * np.float32(gain)) == approx(measured(plane), abs=5e-3)
+    assert rounded.pop("G2") == approx(expected.pop("G2"), abs=5e-3)
+    assert rounded == approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("axis_ratio", [1.0, 0.5])

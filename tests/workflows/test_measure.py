@@ -7,9 +7,10 @@ from astropy.wcs import WCS
 from pytest import approx
 
 from benchmark.cli import main
+from benchmark.data.shards import Shards
 from benchmark.data.tables import read_table
 from benchmark.errors import UserError
-from benchmark.workflows.measure import measure
+from benchmark.workflows.measure import CHUNK_SIZE, measure
 
 FIVE = ["C", "A", "S", "G2", "H"]
 PLACES = [(60, 50), (160, 70), (4, 50)]
@@ -114,9 +115,13 @@ def test_the_band_can_be_chosen(tmp_path):
     assert sizes == approx([3 * 1.177, 4 * 1.177], rel=0.03)
 
 
-def test_workers_repeat_the_result_exactly(tmp_path, stamp):
-    one, two = (measure([stamp] * 3, tmp_path / f"{n}.csv", extras=["classic"], workers=n) for n in (1, 2))
-    assert one.read_bytes() == two.read_bytes()
+@pytest.mark.parametrize(
+    "spread", [{"workers": 2}, {"shards": Shards(2, local=True)}], ids=["workers", "shards"]
+)
+def test_many_processes_write_what_one_does(tmp_path, simulated, spread):
+    one = measure(simulated, tmp_path / "one.csv", extras=["classic"], workers=1)
+    many = measure(simulated, tmp_path / "many.csv", extras=["classic"], **spread)
+    assert len(read_table(one)) > CHUNK_SIZE and one.read_bytes() == many.read_bytes()
 
 
 def test_a_figure_stays_in_its_folder_whatever_the_id(tmp_path, stamp):
