@@ -32,4 +32,6 @@ def main(arguments: argparse.Namespace) -> None:
     from benchmark.workflows.measure import measure
 
     options = {name: value for name, value in vars(arguments).items() if name not in ("column", "slurm")}
-    measure(**options | input_options(arguments) | {"shards": shards_of(arguments)})
+    options |= input_options(arguments)
+    options["shards"] = shards_of(arguments)
+    measure(**options)
