@@ -47,3 +47,21 @@ def test_adding_a_method(tmp_path):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "made"),
+    [("clustering.md", "results/objects.csv"), ("morphometry.md", "metrics.csv")],
+)
+def test_the_python_example_of_a_method(page, made, galaxies, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    galaxies[:3].to_csv("catalog.csv", index=False)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    exec(code, {})
+    assert (tmp_path / made).stat().st_size
+
+
+def test_the_networks_example():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/networks.md").read_text(), re.S)
+    exec(code, names := {})
+    assert names["view"].shape == (3, 48, 48)

@@ -134,4 +134,4 @@ def test_every_experiment_runs(path):
     last = [values[-1] for values in choices]  # the contract test fits every method and balance
     cells = benchmark.run("-cn", path.name, *last, "dataset=simulated", "budget=tiny", "split=holdout")
     assert cells["outcome"].tolist() == ["finished"]
-    assert len(Store().runs(path.stem)) == 1
+    assert cells["run_id"][0] in [run.run_id for run in Store().runs(path.stem)]
