@@ -52,7 +52,7 @@ def report(
     verdicts = [[Verdict(study, comparison) for comparison in study.comparisons] for study in studies]
     answers = [verdict.sentence() for of_study in verdicts for verdict in of_study]
     unfinished = [table] if (table := unfinished_table(runs)) else []
-    machines = some_of(sorted({run.tags["hardware"] for run in runs if "hardware" in run.tags}))
+    machines = "; ".join(sorted({run.tags["hardware"] for run in runs if "hardware" in run.tags}))
     if machines:
         answers.append(
             f"Fitting times are for one fold, and include reading and measuring the images ({machines})."
