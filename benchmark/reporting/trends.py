@@ -93,34 +93,37 @@ def accuracy_against_labels(comparison: Comparison) -> Figure:
 
 
 def imbalance_study(study: Study, name: str) -> Figure:
-    """Barchi et al.'s Figure 5 for one method: under each balance, every class's scores against K."""
+    """Barchi et al.'s Figure 5 for one method: scores against K for each balance; at one K, by balance."""
     by_balance = defaultdict(list)
     for comparison in study.comparisons:
         for entry in comparison.entries:
             if entry.name_without("balance") == name:
-                by_balance[entry.name].append((comparison.k_min, entry))
-    figure, axes = panels(len(by_balance), size=(2.9, 2.6))
-    for panel, points in zip(axes, by_balance.values(), strict=True):
-        table = pd.concat(class_scores(entry.seeds).assign(k_min=k_min) for k_min, entry in points)
-        for number, (label, rows) in enumerate(table.groupby("class")):
-            colour, recall = line_style(number)["color"], [100 * score.value for score in rows["recall"]]
-            precision = 100 * rows["balanced_precision"]
-            panel.plot(
-                rows["k_min"], precision, "o-", color=colour, markersize=3, label=plain(f"{label} precision")
-            )
-            panel.plot(
-                rows["k_min"], recall, "x--", color=colour, markersize=4, label=plain(f"{label} recall")
-            )
-        panel.plot(
-            [k for k, _ in points],
-            [100 * entry.oa.value for _, entry in points],
-            "ks-",
-            markersize=3,
-            label="OA",
-        )
-        panel.set(title=points[0][1].balance, xlabel="K cut", ylabel="per cent", ylim=(-2, 102))
+                by_balance[entry.balance].append((comparison.k_min, entry))
+    if len(study.comparisons) == 1:
+        figure, axes = panels(1, size=(5.5, 3.2))
+        _plot_classes(axes[0], list(enumerate(points[0][1] for points in by_balance.values())))
+        axes[0].set_xticks(range(len(by_balance)), [plain(balance) for balance in by_balance])
+    else:
+        figure, axes = panels(len(by_balance), columns=2, size=(3.4, 2.6))
+        for panel, (balance, points) in zip(axes, by_balance.items(), strict=True):
+            _plot_classes(panel, points)
+            panel.set(title=plain(balance), xlabel="K cut")
+    lowest = min(panel.get_ylim()[0] for panel in axes)
+    for panel in axes:
+        panel.set(ylabel="per cent", ylim=(lowest, 101))
     shared_legend(figure)
     return figure
+
+
+def _plot_classes(axes: Axes, points: Sequence[tuple[float, Entry]]) -> None:
+    table = pd.concat(class_scores(entry.seeds).assign(x=x) for x, entry in points)
+    for number, (label, rows) in enumerate(table.groupby("class")):
+        colour, recall = line_style(number)["color"], [100 * score.value for score in rows["recall"]]
+        precision = 100 * rows["balanced_precision"]
+        axes.plot(rows["x"], precision, "o-", color=colour, markersize=3, label=plain(f"{label} precision"))
+        axes.plot(rows["x"], recall, "x--", color=colour, markersize=4, label=plain(f"{label} recall"))
+    accuracies = [100 * entry.oa.value for _, entry in points]
+    axes.plot([x for x, _ in points], accuracies, "ks-", markersize=3, label="OA")
 
 
 def _logarithmic(axes: Axes) -> None:
