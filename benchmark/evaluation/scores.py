@@ -45,7 +45,7 @@ def hit_rates(seeds: Sequence[Predictions]) -> Floats:
 
 def overall_accuracy(seeds: Sequence[Predictions]) -> Score:
     hits = hit_rates(seeds)
-    return wilson(hits.mean(), len(hits)) if len(hits) else _UNDEFINED
+    return wilson(float(hits.mean()), len(hits)) if len(hits) else _UNDEFINED
 
 
 def majority_share(truth: Ints) -> float:
@@ -78,14 +78,14 @@ def auc(seeds: Sequence[Predictions]) -> Score:
             member, scores = truth == label, run.probabilities[:, label]
             above = _share_below(scores[member], scores[~member])
             below = 1 - _share_below(scores[~member], scores[member])
-            area += above.mean()
+            area += float(above.mean())
             influence[member] += (above - above.mean()) / count
             influence[~member] += (below - above.mean()) / (len(truth) - count)
     terms = len(seeds) * len(classes)
     area = min(area / terms, 1.0)
     variance = np.sum((influence / terms) ** 2)
     if variance < 1e-18:  # a perfect ranking has no variance, but is no more certain than a perfect recall
-        return wilson(area, counts.min())
+        return wilson(area, int(counts.min()))
     # Near 1, a few badly ranked galaxies make the variance, and a sample may lack them: imagine one more.
     variance += (_IMAGINED_ERROR / (len(classes) - 1) / counts.min()) ** 2
     return wilson(area, area * (1 - area) / variance)

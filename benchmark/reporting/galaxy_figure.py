@@ -29,7 +29,7 @@ def galaxy_figure(
     figure.suptitle(
         f"{plain(name, 100)}   {values}   ({settings.variant})\n{', '.join(quality.names) or 'no flags'}"
     )
-    grey = Normalize(-2, np.arcsinh(max(galaxy.stamp.max(), 1)))
+    grey = Normalize(-2, np.arcsinh(galaxy.stamp.max(initial=1)))
 
     _show(raw, np.arcsinh(galaxy.raw), "Raw; tinted pixels are refilled", grey)
     raw.imshow(np.where(galaxy.replaced, 1, np.nan), cmap="autumn", alpha=0.35, origin="lower")
