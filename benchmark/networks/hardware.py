@@ -19,17 +19,17 @@ def placed(module: nn.Module) -> nn.Module:
 
 
 @contextmanager
-def repeatable(seed: int = 0) -> Iterator[None]:
+def repeatable(seed: int = 0, threads: int | None = None) -> Iterator[None]:
     """Run torch seeded and on our share of the cores, and leave the caller's settings as they were."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(core_count())
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or core_count())
     exact = torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True, allow_tf32=False)
     try:
         with torch.random.fork_rng(devices=range(torch.cuda.device_count())), exact:
             torch.manual_seed(seed)
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
 def mixed_precision() -> torch.autocast:

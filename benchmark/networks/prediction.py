@@ -1,12 +1,15 @@
 """A network's scores for cached views, averaged over the sky's mirror symmetries."""
 
+import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 from torch import nn
 
 from benchmark.arrays import Array, Floats, Ints
+from benchmark.data.parallel import core_count
 from benchmark.networks.augmentation import mirrored
 from benchmark.networks.hardware import device, repeatable
 
@@ -18,11 +21,19 @@ _BATCH_PIXELS = 2**18  # larger batches fall out of the processor's cache
 
 def predict_logits(module: nn.Module, fetch: Fetch, n_rows: int, size: int, symmetries: int) -> Floats:
     """Logits for one row or more, from a module in evaluation mode. Always in full precision."""
-    step = max(_BATCH_PIXELS // size**2, 1)
-    logits = []
-    with repeatable(), torch.inference_mode():
-        for start in range(0, n_rows, step):
-            views = torch.as_tensor(fetch(np.arange(start, min(start + step, n_rows))), device=device())
-            scores = [module(pictures) for pictures in mirrored(views.float(), size, symmetries)]
-            logits.append(torch.stack(scores).mean(dim=0).cpu().numpy())
-    return np.concatenate(logits, dtype=float)
+    workers = core_count() if device().type == "cpu" else 1
+    batches = np.array_split(np.arange(n_rows), _batch_count(n_rows, size, workers))
+
+    @torch.inference_mode()
+    def score(rows: Ints) -> Floats:
+        views = torch.as_tensor(fetch(rows), device=device())
+        scores = [module(pictures) for pictures in mirrored(views.float(), size, symmetries)]
+        return torch.stack(scores).mean(dim=0).cpu().numpy()
+
+    # Cores are busier with a batch each than with a share of every layer.
+    with repeatable(threads=1), ThreadPoolExecutor(workers) as pool:
+        return np.concatenate(list(pool.map(score, batches)), dtype=float)
+
+
+def _batch_count(n_rows: int, size: int, workers: int) -> int:
+    return min(workers * math.ceil(n_rows * size**2 / _BATCH_PIXELS / workers), n_rows)
