@@ -10,8 +10,9 @@ import numpy as np
 
 from benchmark.data.digests import source_digest
 from benchmark.data.fields import Tile, read_layout
+from benchmark.data.fits_images import open_fits
 from benchmark.data.folders import BAND_ORDER
-from benchmark.data.images import MONOCHROME, ImageSource, image_stem, is_fits, open_fits
+from benchmark.data.images import MONOCHROME, ImageSource, image_stem, is_fits
 from benchmark.errors import UserError, some_of
 
 Paths = Iterable[Path | str] | Path | str

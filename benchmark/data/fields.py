@@ -10,16 +10,9 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from benchmark.arrays import Array, Floats, Ints, Mask
-from benchmark.data.images import (
-    MONOCHROME,
-    Image,
-    ImageKind,
-    ImageSource,
-    celestial_wcs,
-    image_hdu,
-    open_fits,
-    read_image,
-)
+from benchmark.data.fits_images import celestial_wcs, image_hdu, open_fits
+from benchmark.data.image_files import read_image
+from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource
 from benchmark.errors import UserError
 
 _ALIGNMENT_PIXELS = 0.3

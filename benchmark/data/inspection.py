@@ -11,7 +11,8 @@ import xxhash
 
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.digests import source_digest
-from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource, read_image
+from benchmark.data.image_files import read_image
+from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource
 from benchmark.data.measurements import ImageStep, Measurement, measure_galaxies
 from benchmark.errors import UnreadableImageError, UserError, some_of
 

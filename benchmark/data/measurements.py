@@ -16,7 +16,8 @@ import xxhash
 from benchmark.arrays import Array
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.digests import code_digest, digest
-from benchmark.data.images import Image, ImageKind, ImageSource, read_image
+from benchmark.data.image_files import read_image
+from benchmark.data.images import Image, ImageKind, ImageSource
 from benchmark.data.parallel import map_chunks
 from benchmark.data.places import cache_folder, replacing
 

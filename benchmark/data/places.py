@@ -26,6 +26,12 @@ def cache_folder(*parts: str) -> Path:
     return folder
 
 
+def file_version(path: Path) -> tuple[int, ...]:
+    """Numbers that change when the file does, even if a copy keeps its modification time."""
+    status = path.stat()
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `path` only if the block succeeds, so no reader sees half a file."""

@@ -84,7 +84,7 @@ class FitContext:
 
 
 class Classifier(ABC):
-    resumed_seconds_ = 0.0  # work that `fit` took over from a checkpoint in `context.scratch`
+    resumed_seconds_ = 0.0  # work that `fit` took over from a cache or from a checkpoint in `context.scratch`
 
     @abstractmethod
     def fit(self, train: Sample, validation: Sample, context: FitContext) -> None:

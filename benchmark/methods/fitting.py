@@ -3,9 +3,7 @@
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +54,7 @@ def code_version(spec: MethodSpec) -> str:
     for module in modules:
         with suppress(ImportError, ValueError):  # `build` explains a wrong target
             import_module(module)
-    return digest(code_digest(*modules), _library_versions())
+    return code_digest(*modules)
 
 
 def packages_of(spec: MethodSpec) -> set[str]:
@@ -72,8 +70,3 @@ def _target_modules(node: object) -> Iterator[str]:
     if isinstance(node, list):
         for child in node:
             yield from _target_modules(child)
-
-
-@cache
-def _library_versions() -> list[str]:
-    return [version(name) for name in ("scikit-learn", "torch")]

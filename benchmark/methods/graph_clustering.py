@@ -1,5 +1,6 @@
 """Martin et al.'s graph clustering as a method. Labels do nothing but name the finished clusters."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,12 @@ from sklearn.preprocessing import normalize
 from benchmark.arrays import Floats, Ints
 from benchmark.clustering.grouping import Counts, Weighting, count_types, fit_centres, nearest_centre
 from benchmark.clustering.vocabulary import TypeFinder, Vocabulary, VocabularySettings
+from benchmark.data.digests import array_digest, code_digest, digest
 from benchmark.data.measurements import Measurements
 from benchmark.errors import DeclinedError, UserError
 from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
 from benchmark.methods.galaxy_patches import GalaxyPatches
+from benchmark.methods.storage import timed_once
 
 _ZONES, _ZONE_WIDTH = 6, 0.4  # along each axis; in rms major radii
 _GALAXIES_PER_CLUSTER = 8
@@ -99,9 +102,7 @@ class NamedClusters(Classifier):
         everyone = (
             train.features if train.unlabelled is None else np.vstack([train.features, train.unlabelled])
         )
-        k = min(self.clusters, max(len(everyone) // _GALAXIES_PER_CLUSTER, 2))
-        seeds = np.random.SeedSequence(context.seed).generate_state(self.restarts)
-        self.centres_ = [fit_centres(everyone, k, int(seed)) for seed in seeds]
+        self._cluster(everyone, context.seed)
 
         plan = context.balance.plan(train.labels, context.seed, lambda: train.features)
         weights = plan.row_weights(len(train.labels))
@@ -126,6 +127,15 @@ class NamedClusters(Classifier):
     def diagnostics(self) -> Diagnostics:
         columns = ["part", "galaxies", "clusters", "purity", "adjusted_mutual_information"]
         return {"cluster_quality": pd.DataFrame(self.quality_, columns=columns)}
+
+    def _cluster(self, vectors: Floats, seed: int) -> None:
+        """The clusters know no label, so cells that differ only in balance share them."""
+        k = min(self.clusters, max(len(vectors) // _GALAXIES_PER_CLUSTER, 2))
+        seeds = np.random.SeedSequence(seed).generate_state(self.restarts).tolist()
+        key = digest(array_digest(vectors), k, seeds, code_digest(__name__))
+        began = time.perf_counter()
+        self.centres_, seconds = timed_once(key, lambda: [fit_centres(vectors, k, seed) for seed in seeds])
+        self.resumed_seconds_ = seconds - (time.perf_counter() - began)
 
 
 def _class_shares(centres: Floats, features: Floats, ballots: Floats) -> Floats:

@@ -14,10 +14,9 @@ from benchmark.arrays import Floats
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.digests import code_digest, digest
 from benchmark.data.measurements import ImageStep, Measurements, Record, measure_galaxies
-from benchmark.data.places import cache_folder
 from benchmark.errors import UserError
 from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
-from benchmark.methods.storage import load_or_make
+from benchmark.methods.storage import timed_once
 from benchmark.methods.training import Training, fingerprint
 
 IMPUTED = "imputed"  # the flag of a galaxy with a missing feature
@@ -151,13 +150,12 @@ class Method(Predictor):
         if type(representation).fit is Representation.fit:
             return representation, 0.0
 
-        def fit() -> tuple[Representation, float]:
-            began = time.perf_counter()
+        def fit() -> Representation:
             representation.fit(measured, training.seed)
-            return representation, time.perf_counter() - began
+            return representation
 
         modules = [type(part).__module__ for part in (representation, representation.step())]
         key = digest(
             representation, code_digest(*modules), fingerprint(training.train.galaxies), training.seed
         )
-        return load_or_make(cache_folder("fits") / f"{key}.skops", fit, modules[:1])
+        return timed_once(key, fit, modules[:1])

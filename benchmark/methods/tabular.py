@@ -1,7 +1,8 @@
 """Any scikit-learn classifier, with imputing, scaling, balancing, tuning and calibration around it."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,7 +43,7 @@ class _Fit:
         weights = {} if (plan.weight == 1).all() else {"sample_weight": plan.weight}
         if weights and not has_fit_parameter(estimator, "sample_weight"):
             raise DeclinedError(f"{type(estimator).__name__} takes no weights, so it cannot use class_weight")
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # iterations are a budget
+        with _fitting_to_the_end():
             self.estimator.fit(plan.examples(lambda rows: scaled[rows]), labels[plan.row], **weights)
 
     def scaled(self, features: Floats) -> Floats:
@@ -162,6 +163,17 @@ class Tabular(Classifier):
             "feature": [names[column] for column in order],
             "log_loss_rise": [rises[column] for column in order],
         }
+
+
+@contextmanager
+def _fitting_to_the_end() -> Iterator[None]:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # iterations are a budget
+        # scikit-learn's perceptron answers Ctrl-C with this warning and a half-trained model.
+        warnings.filterwarnings("error", "Training interrupted by user")
+        try:
+            yield
+        except UserWarning as warning:
+            raise (warning.__context__ or warning) from None
 
 
 def _inner_folds(train: Sample, count: int, max_rows: int, seed: int) -> list[tuple[Mask, Mask]]:

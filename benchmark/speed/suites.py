@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SUITES = ("morphometry", "svm", "clustering", "clustering_full", "networks")
+SUITES = ("morphometry", "svm", "clustering", "clustering_full", "networks", "sweep")
 
 
 def time_beside_peers(

@@ -4,8 +4,10 @@ import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
+from unittest.mock import patch
 
 import hydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -77,6 +79,20 @@ def plain_errors() -> Iterator[None]:
         if getattr(error, "full_key", None) and "Missing mandatory" in lines[0]:
             raise UserError(f"{error.full_key} needs a value. Add {error.full_key}=VALUE.") from None  # type: ignore[union-attr]
         raise UserError(" ".join(line.strip() for line in lines).strip()) from None
+
+
+@contextmanager
+def composing_once() -> Iterator[None]:
+    """Hydra composes each cell to check the sweep and again to run it: most of a repeated sweep's time."""
+    compose, checked = ConfigLoaderImpl.load_sweep_config, dict[str, DictConfig]()
+
+    def load(loader: ConfigLoaderImpl, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        if (key := repr(sweep_overrides)) in checked:
+            return checked.pop(key)
+        return checked.setdefault(key, compose(loader, master_config, sweep_overrides))
+
+    with patch.object(ConfigLoaderImpl, "load_sweep_config", load):
+        yield
 
 
 def _by_budget(*values: object, _root_: DictConfig) -> object:

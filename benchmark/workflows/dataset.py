@@ -1,7 +1,9 @@
 """From a config to the galaxies of one cell: catalogue, split, task labels, K cut, image checks."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from benchmark.data.catalogue import Catalogue, check_ids, find_catalogue, read_
 from benchmark.data.digests import digest, table_digest
 from benchmark.data.inspection import inspect_images, why_unusable
 from benchmark.data.labels import raw_labels, task_labels
-from benchmark.data.places import data_root
+from benchmark.data.places import data_root, file_version
 from benchmark.data.splits import Fold, deal_slots, id_hashes, make_folds
 from benchmark.errors import UserError, some_of
 from benchmark.methods.balancing import Balance
@@ -87,17 +89,9 @@ def prepare(config: Config) -> Dataset:
     """Read, split and cut the data set that the config names."""
     _check_numbers(config)
     settings, task, k_min = config["dataset"], config["task"]["name"], config["k_min"]
-    catalogue = read_catalogue(
-        _catalogue_path(settings),
-        columns={ours: str(theirs) for ours, theirs in settings["columns"].items() if theirs is not None},
-        band_names=_names(settings["band_names"]),
-        stamp_size=settings["stamp_size"],
-    )
-    check_ids(catalogue)
-    catalogue = replace(catalogue, table=catalogue.table.assign(label=raw_labels(catalogue)))
-    catalogue = catalogue.take(catalogue.table["id"].argsort().to_numpy())
+    catalogue, slots, whole = _dealt_catalogue(settings, config["split"]["seed"])
     table = catalogue.table
-    cuts = _Cuts(catalogue, task_labels(table["label"], task), deal_slots(table, config["split"]["seed"]))
+    cuts = _Cuts(catalogue, task_labels(table["label"], task), slots)
 
     cuts.drop(table["label"].isna(), "without a label")
     outside = cuts.galaxies.table["label"][cuts.labels.isna()]
@@ -114,13 +108,36 @@ def prepare(config: Config) -> Dataset:
         _drop_bad_images(cuts, settings["skip_unreadable"])
 
     folds = [fold for fold in make_folds(cuts.slots, config["split"]["name"] == "cv") if fold.test.any()]
-    whole = digest(table["id"].tolist(), table["label"].tolist())
     dataset = Dataset(cuts.galaxies, cuts.labels.to_numpy(str), folds, cuts.dropped, whole)
     if not folds:
         raise UserError(
             f"No galaxy is left to test on. Use split=cv, or add galaxies to the {dataset.summary()}"
         )
     return dataset
+
+
+def _dealt_catalogue(settings: Config, seed: int) -> tuple[Catalogue, Ints, str]:
+    """The catalogue in the order of its ids, each galaxy's slot, and a hash of the ids and raw labels."""
+    path = _catalogue_path(settings).expanduser().absolute()
+    # A sweep's cells read a table once. Nothing tells when a folder of images has changed.
+    version = file_version(path) if path.is_file() else object()
+    return _read_and_deal(path, version, json.dumps(settings), seed)
+
+
+@lru_cache(maxsize=1)
+def _read_and_deal(path: Path, _version: object, as_json: str, seed: int) -> tuple[Catalogue, Ints, str]:
+    settings = json.loads(as_json)
+    catalogue = read_catalogue(
+        path,
+        columns={ours: str(theirs) for ours, theirs in settings["columns"].items() if theirs is not None},
+        band_names=_names(settings["band_names"]),
+        stamp_size=settings["stamp_size"],
+    )
+    check_ids(catalogue)
+    catalogue = replace(catalogue, table=catalogue.table.assign(label=raw_labels(catalogue)))
+    catalogue = catalogue.take(catalogue.table["id"].argsort().to_numpy())
+    table = catalogue.table
+    return catalogue, deal_slots(table, seed), digest(table["id"].tolist(), table["label"].tolist())
 
 
 @dataclass

@@ -9,7 +9,8 @@ import pandas as pd
 
 from benchmark.arrays import Ints
 from benchmark.data.catalogue import Catalogue
-from benchmark.data.images import MONOCHROME, ImageKind, ImageSource, read_image
+from benchmark.data.image_files import read_image
+from benchmark.data.images import MONOCHROME, ImageKind, ImageSource
 from benchmark.data.measurements import ImageStep, Measurement, Measurements, measure_once
 from benchmark.data.tables import numeric_column
 from benchmark.errors import UnreadableImageError, UserError, WrongImageKindError, some_of

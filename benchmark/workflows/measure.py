@@ -13,7 +13,8 @@ import pandas as pd
 
 from benchmark import __version__
 from benchmark.data.catalogue import METRICS, Catalogue, read_inputs
-from benchmark.data.images import Image, ImageSource, read_image, read_overlay
+from benchmark.data.image_files import read_image, read_overlay
+from benchmark.data.images import Image, ImageSource
 from benchmark.data.parallel import map_chunks
 from benchmark.data.shards import Shards
 from benchmark.data.table_output import check_output, write_table

@@ -18,7 +18,7 @@ from omegaconf import DictConfig
 from benchmark.data.places import cache_folder, replacing
 from benchmark.errors import DeclinedError, UserError
 from benchmark.tracking.location import tracking_uri
-from benchmark.workflows.config import CONFIG_MODULE, plain_errors, resolved
+from benchmark.workflows.config import CONFIG_MODULE, composing_once, plain_errors, resolved
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ def run(*arguments: str) -> pd.DataFrame:
         tempfile.TemporaryDirectory(dir=cache_folder("sweeps")) as folder,
         _as_program(arguments),
         plain_errors(),
+        composing_once(),
     ):
         hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(_task_for(Path(folder)))()
         outcomes = [json.loads(path.read_text()) for path in sorted(Path(folder).glob("[!.]*.json"))]

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from benchmark.data import images
-from benchmark.data.images import ImageSource, read_image
+from benchmark.data import fits_images
+from benchmark.data.image_files import read_image
+from benchmark.data.images import ImageSource
 from benchmark.data.plain_fits import read_plain_fits
 
 PIXELS = np.arange(2 * 7 * 9).reshape(2, 7, 9)
@@ -12,7 +13,7 @@ PIXELS = np.arange(2 * 7 * 9).reshape(2, 7, 9)
 def assert_read_as_by_astropy(path):
     quick = read_image(ImageSource((path,)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(images, "read_plain_fits", lambda path: None)
+        patch.setattr(fits_images, "read_plain_fits", lambda path: None)
         slow = read_image(ImageSource((path,)))
     assert quick.kind == slow.kind
     np.testing.assert_allclose(quick.pixels, slow.pixels, rtol=1e-6)

@@ -2,17 +2,30 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import benchmark
+from benchmark.data.places import cache_folder
 from benchmark.tracking.store import Store
+from benchmark.workflows.model import Model
 
-SWEEP = [sys.executable, "-m", "benchmark", "run", "-m", "budget=tiny", "method=majority"]
+RUN = [sys.executable, "-m", "benchmark", "run"]
+SWEEP = [*RUN, "-m", "budget=tiny", "method=majority"]
+
+
+def start(command, folder, **options):
+    """A process that heeds Ctrl-C, even if the tests run in the background."""
+    return subprocess.Popen(
+        command, cwd=folder, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+    )
 
 
 def outcomes(experiment):
@@ -47,9 +60,7 @@ def test_a_stopped_sweep_loses_nothing_and_leaves_nothing_running(stop, tmp_path
         f"experiment_name={stop.name}",
         "method.classifier._target_=stalling.Stalling",
     ]
-    with subprocess.Popen(
-        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as sweep:
+    with start(command, tmp_path) as sweep:
         while not (tmp_path / "stalled").exists() and sweep.poll() is None:
             time.sleep(0.1)
         assert outcomes(stop.name) == [("0", "finished"), ("1", "running")]
@@ -57,6 +68,42 @@ def test_a_stopped_sweep_loses_nothing_and_leaves_nothing_running(stop, tmp_path
     assert outcomes(stop.name) == [("0", "finished"), ("1", "interrupted")]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert outcomes(stop.name) == [("0", "finished"), ("1", "finished"), ("1", "interrupted")]
+
+
+def test_stops_at_random_moments_leave_each_result_whole_and_once(tmp_path):
+    random, seeds = np.random.default_rng(0), [str(seed) for seed in range(100, 108)]
+    cells = ["-m", "budget=tiny", "method=cymorph_mlp", f"seed={','.join(seeds)}"]
+    command, finished = [*RUN, *cells, "experiment_name=stopped"], set()
+    for stop in (signal.SIGKILL, signal.SIGINT) * 2:
+        with start(command, tmp_path, stderr=subprocess.PIPE) as sweep:
+            sweep.stderr.readline()  # a cell has begun
+            time.sleep(random.uniform(0, 1.5))
+            sweep.send_signal(stop)
+            sweep.stderr.read()
+        runs = Store().runs("stopped")
+        assert "running" not in {run.outcome for run in runs}
+        earlier, finished = finished, {run.run_id for run in runs if run.outcome == "finished"}
+        assert earlier <= finished
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+    runs = [run for run in Store().runs("stopped") if run.outcome == "finished"]
+    assert sorted(run.params["seed"] for run in runs) == seeds
+    shutil.rmtree(cache_folder("fits"))
+    calm = benchmark.run(*cells, "experiment_name=calm")["run_id"]
+    for run in runs:
+        expected = Store().run(calm[seeds.index(run.params["seed"])]).table("predictions")
+        pd.testing.assert_frame_equal(run.table("predictions"), expected, atol=1e-6)
+        assert Model.read(run.artifact("model")).card.run_id == run.run_id
+
+
+def test_ctrl_c_inside_the_perceptron_stores_no_half_trained_model(monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network.MLPClassifier._backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        benchmark.run("budget=tiny", "method=cymorph_mlp", "seed=99", "experiment_name=perceptron")
+    assert outcomes("perceptron") == [("99", "interrupted")]
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,15 @@ import subprocess
 import sys
 from importlib.resources import files
 from itertools import chain
+from unittest.mock import patch
 
 import pytest
 import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 import benchmark
+from benchmark.data.catalogue import read_catalogue
 from benchmark.tracking.store import Store
 from benchmark.workflows.config import compose_config
 from benchmark.workflows.run import SweepError
@@ -96,6 +99,17 @@ def test_a_sweep_outlives_a_failure_and_then_redoes_only_that(galaxies, as_datas
     assert failure.value.cells["outcome"][2] == "reused"
     cells = benchmark.run(*sweep, *as_dataset(galaxies.assign(K=600)[1:]))
     assert cells["outcome"].tolist() == ["finished", "declined"] * 2
+
+
+def test_a_sweep_composes_each_cell_once_and_reads_its_catalogue_once(galaxies, as_dataset):
+    compose = ConfigLoaderImpl.load_sweep_config
+    with (
+        patch.object(ConfigLoaderImpl, "load_sweep_config", autospec=True, side_effect=compose) as composed,
+        patch("benchmark.workflows.dataset.read_catalogue", wraps=read_catalogue) as read,
+    ):
+        cells = benchmark.run("-m", "method=majority", "k_min=0,5", *as_dataset(galaxies))
+    assert cells["cell"].tolist() == ["catalog majority", "catalog majority K>=5"]
+    assert (composed.call_count, read.call_count) == (2, 1)
 
 
 def test_a_method_from_outside_runs_and_its_changed_code_is_noticed(tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import PIL.Image
 
-from benchmark.data.images import celestial_wcs, image_hdu, open_fits
+from benchmark.data.fits_images import celestial_wcs, image_hdu, open_fits
 from benchmark.data.places import replacing
 from benchmark.data.sources.files import OfficialFile
 from benchmark.data.sources.job import Job, in_threads

@@ -1,0 +1,23 @@
+"""Whatever goes wrong in an image's decoder, as one line."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmark.errors import UnreadableImageError, UserError
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    try:
+        # Survey headers break the standard in harmless ways; real damage raises when the pixels are read.
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except FileNotFoundError:
+        raise UnreadableImageError(f"{path} does not exist") from None
+    except UserError:
+        raise
+    except Exception as error:  # decoders raise all sorts on damaged files
+        reason = "it is cut short" if "reshape" in str(error) or "too small" in str(error) else str(error)
+        raise UnreadableImageError(f"{path} cannot be decoded ({' '.join(reason.split())})") from None
