@@ -16,6 +16,7 @@ seed: 0  # the model's; split.seed moves galaxies between the parts
 experiment_name: default
 
 hydra:
+  output_subdir: null  # the MLflow run keeps the config
   run:
     dir: ${morphbench_home:}/hydra/${now:%Y-%m-%d_%H-%M-%S_%f}
   sweep:

@@ -1,6 +1,7 @@
 """Write and find runs. One MLflow run holds one cell of a sweep."""
 
 import re
+import sqlite3
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -153,10 +154,22 @@ class Store:
         return str(found.experiment_id)
 
 
+def is_explained(error: BaseException) -> bool:
+    """Does its one line say enough? Any other error is a fault in code, whose author needs the traceback."""
+    return isinstance(error, UserError | OSError) or _database_error(error) is not None
+
+
 def describe(error: BaseException) -> str:
     """An error as one line."""
+    if cause := _database_error(error):
+        return f"Cannot write to the MLflow store: {cause}."
     text = " ".join(str(error).split())
-    return text if isinstance(error, UserError | OSError) else f"{type(error).__name__}: {text}"
+    return text if is_explained(error) else f"{type(error).__name__}: {text}"
+
+
+def _database_error(error: BaseException | None) -> sqlite3.Error | None:
+    """MLflow buries a full disk under pages of SQL."""
+    return error if error is None or isinstance(error, sqlite3.Error) else _database_error(error.__cause__)
 
 
 @cache

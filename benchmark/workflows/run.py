@@ -68,7 +68,7 @@ def _task_for(outcomes: Path) -> Callable[[DictConfig], None]:
 
 
 def _run_job(job_config: DictConfig, outcomes: Path) -> None:
-    from benchmark.tracking.store import describe
+    from benchmark.tracking.store import describe, is_explained
     from benchmark.workflows.cell import cell_name, run_cell
 
     launch = HydraConfig.get()
@@ -85,7 +85,7 @@ def _run_job(job_config: DictConfig, outcomes: Path) -> None:
         outcome = {"outcome": "declined", "reason": f"{job_config.method.name} declines: {reason}."}
     except Exception as error:
         outcome = {"outcome": "failed", "reason": describe(error)}
-        if not isinstance(error, UserError | OSError):  # a fault in a method: its author needs the traceback
+        if not is_explained(error):
             log.exception("%s:", name)
     if "reason" in outcome and in_sweep:
         log.warning("%s %s: %s", name, outcome["outcome"], outcome["reason"])

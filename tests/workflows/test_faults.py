@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.exceptions import MlflowException
 
 import benchmark
 from benchmark.data.places import cache_folder
@@ -119,6 +121,14 @@ def test_a_full_disk_fails_the_cell_and_a_repeat_finishes_it(failing, monkeypatc
         benchmark.run(*cell)
     benchmark.run(*cell)
     assert [outcome for _, outcome in outcomes(failing)] == ["failed", "finished"]
+
+
+def test_a_full_database_gets_one_line(fails, monkeypatch):
+    def full(*arguments, **options):
+        raise MlflowException("[SQL: INSERT ...]") from sqlite3.OperationalError("database or disk is full")
+
+    monkeypatch.setattr("mlflow.MlflowClient.create_run", full)
+    assert fails("run", "budget=tiny", "method=majority", "experiment_name=full").endswith("disk is full.")
 
 
 def test_slurm_is_refused_an_sqlite_store(fails):
