@@ -1,6 +1,7 @@
 """The `morphbench` command. Each subcommand is a module here with `add_arguments` and `main`."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
     }
     name = parser.parse_args(arguments[:1]).command
+    gc.set_threshold(50_000)  # at the default, an eighth of a short command goes to scanning its imports
     module = import_module(f"benchmark.cli.{name}")
     logger, handler = logging.getLogger("benchmark"), logging.StreamHandler()
     logger.addHandler(handler)

@@ -46,6 +46,11 @@ class MorphNet(Architecture):
         head = nn.Linear(self.widths[-1] * side * side, n_classes)
         return nn.Sequential(*layers, nn.Flatten(), nn.Dropout(self.dropout), head)
 
+    def streamline(self, module: nn.Module) -> None:
+        for unit in [unit for unit in module.modules() if isinstance(unit, nn.Sequential)]:
+            if isinstance(convolution := unit[0], nn.Conv2d) and isinstance(norm := unit[1], nn.BatchNorm2d):
+                unit[0], unit[1] = nn.utils.fuse_conv_bn_eval(convolution, norm), nn.Identity()
+
 
 class _WithDetail(nn.Module):
     """Adds an unsharp mask. Faint arms hold little of a picture's variance, so are slow to learn."""

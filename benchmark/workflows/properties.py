@@ -65,7 +65,11 @@ def read_classified(
         return objects, None, notes
 
     if match == "auto":
-        by_id = "id" in own and "id" in other and own["id"].dropna().isin(other["id"]).any()
+        by_id = (
+            "id" in own
+            and "id" in other
+            and not own[["id"]].dropna().merge(other[["id"]].drop_duplicates()).empty
+        )
         match = "id" if by_id or not {"ra", "dec"} <= set(own) & set(other) else "position"
     tables = (own, catalogue), (other, properties)
     rows = _match_ids(*tables) if match == "id" else _match_positions(*tables, radius)

@@ -20,18 +20,3 @@ def test_the_merged_block_computes_what_torchvisions_does():
     ours.entry.conv.weight.data = torch.cat([entry.conv.weight for entry in entries])
     ours.wide, ours.narrow, ours.pooled = stock.branch2[1], stock.branch3[1], stock.branch4[1]
     torch.testing.assert_close(ours(features), stock(features))
-
-
-def test_streamlining_drops_batch_normalisation_and_keeps_the_function():
-    architecture = GoogLeNet(32)
-    with repeatable(), torch.no_grad():
-        module, pictures = architecture.build(2, 3), torch.randn(8, 2, 32, 32)
-        for layer in module.modules():
-            if isinstance(layer, torch.nn.BatchNorm2d):
-                layer.momentum = 1.0
-        module(pictures)  # learns the statistics
-        before = module.eval()(pictures)
-        architecture.streamline(module)
-        torch.testing.assert_close(module(pictures), before, atol=1e-4, rtol=0)
-    assert before.std(dim=0).min() > 0.01
-    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in module.modules())

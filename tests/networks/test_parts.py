@@ -8,7 +8,9 @@ from scipy.special import softmax
 from benchmark.errors import UserError
 from benchmark.networks.augmentation import Augmentation, mirrored
 from benchmark.networks.calibration import fit_temperature
+from benchmark.networks.googlenet import GoogLeNet
 from benchmark.networks.hardware import repeatable
+from benchmark.networks.morphnet import MorphNet
 from benchmark.networks.muon import orthogonalise
 from benchmark.networks.recipe import Recipe
 
@@ -65,3 +67,18 @@ def test_work_grows_with_the_rows_but_slowly_at_the_extremes():
 def test_an_impossible_recipe_is_refused_by_name(settings):
     with pytest.raises(UserError, match=next(iter(settings))):
         Recipe(**{"epochs": 1} | settings)
+
+
+@pytest.mark.parametrize("architecture", [GoogLeNet(32), MorphNet(32)], ids=["googlenet", "morphnet"])
+def test_streamlining_drops_batch_normalisation_and_keeps_the_function(architecture):
+    with repeatable(), torch.no_grad():
+        module, pictures = architecture.build(2, 3), torch.randn(8, 2, 32, 32)
+        for layer in module.modules():
+            if isinstance(layer, torch.nn.BatchNorm2d):
+                layer.momentum = 1.0
+        module(pictures)  # learns the statistics
+        before = module.eval()(pictures)
+        architecture.streamline(module)
+        torch.testing.assert_close(module(pictures), before, atol=1e-4, rtol=0)
+    assert before.std(dim=0).min() > 0.01
+    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in module.modules())

@@ -26,7 +26,9 @@ def select(job: Job, labelled: pd.DataFrame, zoo_table: str) -> pd.DataFrame:
     table = labelled
     properties = _properties(job, zoo_table)
     if properties is not None:
-        table = job.keep(table, table["id"].isin(properties["id"]), "in the SDSS table")
+        table = job.keep(
+            table, table["id"].astype(object).isin(properties["id"].astype(object)), "in the SDSS table"
+        )
         table = table.merge(properties, on="id")
     if "K" not in table and {"petro_r50", "seeing"} <= set(table):
         radius, seeing = table["petro_r50"], table["seeing"]
