@@ -1,10 +1,12 @@
-"""Array types, and the decorator for compiled pixel loops."""
+"""Array types, and the decorators for compiled pixel loops."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from benchmark.code_hashes import source_hash
 
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
@@ -24,7 +26,14 @@ def vector_kernel(function: _Function) -> _Function:
     return _compile(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
-def _compile(function: _Function, **options: object) -> _Function:
+def bare_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing, and so passes its arrays around without counting references."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
     from numba import njit
 
+    # numba names its cache after the function and watches only that file, not those of the kernels it calls.
+    function.__qualname__ += f"_{source_hash(function.__module__)[:8]}"
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))

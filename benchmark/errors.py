@@ -1,5 +1,6 @@
 """The errors that reach users as one line, without a traceback."""
 
+import sqlite3
 from collections.abc import Iterable
 
 
@@ -21,6 +22,24 @@ class UnknownExperimentError(UserError):
 
 class DeclinedError(UserError):
     """A method cannot run on this data set. The report shows the reason; it is not a failure."""
+
+
+def is_explained(error: BaseException) -> bool:
+    """Does its one line say enough? Any other error is a fault in code, whose author needs the traceback."""
+    return isinstance(error, UserError | OSError) or _database_error(error) is not None
+
+
+def describe(error: BaseException) -> str:
+    """An error as one line."""
+    if cause := _database_error(error):
+        return f"Cannot write to the MLflow store: {cause}."
+    text = " ".join(str(error).split())
+    return text if is_explained(error) else f"{type(error).__name__}: {text}"
+
+
+def _database_error(error: BaseException | None) -> sqlite3.Error | None:
+    """MLflow buries a full disk under pages of SQL."""
+    return error if error is None or isinstance(error, sqlite3.Error) else _database_error(error.__cause__)
 
 
 def some_of(names: Iterable[object], limit: int = 5) -> str:

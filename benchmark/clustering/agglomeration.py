@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.arrays import Floats, Ints
+from benchmark.arrays import Floats, Ints, bare_kernel
 from benchmark.clustering.boxes import Boxes, build_boxes, nearest, place, vacate
-from benchmark.clustering.lanes import bare_kernel
 from benchmark.clustering.partition import principal_axes
 from benchmark.clustering.tournament import Tournament, new_tournament, set_score
 

@@ -11,18 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.arrays import Floats, Ints
-from benchmark.clustering.lanes import (
-    LANES,
-    Lanes,
-    bare_kernel,
-    lane_zeros,
-    load,
-    maximum,
-    smallest,
-    store,
-    zeros,
-)
+from benchmark.arrays import Floats, Ints, bare_kernel
+from benchmark.clustering.lanes import LANES, Lanes, lane_zeros, load, maximum, smallest, store, zeros
 from benchmark.clustering.partition import kd_order
 
 BRIGHTNESS_GAP, BRIGHTNESS_PENALTY = 0.2, 0.2

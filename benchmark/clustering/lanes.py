@@ -6,11 +6,11 @@ gives 0 or 1) work lane by lane, and a plain number stands for sixteen copies of
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
@@ -19,16 +19,9 @@ from benchmark.arrays import Floats
 LANES = 16
 Lanes = Any
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
 _FUSED = ("contract",)
-
-
-def bare_kernel(function: _Function) -> _Function:
-    """A kernel that allocates nothing, and so passes its arrays around without counting references."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
-    return cast(_Function, njit(**options)(function))
 
 
 def lane_zeros(*shape: int) -> Floats:

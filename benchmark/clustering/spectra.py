@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.arrays import Floats, Ints, kernel
-from benchmark.clustering.lanes import LANES, Lanes, bare_kernel, lane_zeros, load, store, zeros
+from benchmark.arrays import Floats, Ints, bare_kernel, kernel
+from benchmark.clustering.lanes import LANES, Lanes, lane_zeros, load, store, zeros
 
 
 class Patches:

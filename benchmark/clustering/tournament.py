@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.arrays import Floats, Ints
-from benchmark.clustering.lanes import bare_kernel
+from benchmark.arrays import Floats, Ints, bare_kernel
 
 
 class Tournament(NamedTuple):

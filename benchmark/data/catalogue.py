@@ -12,6 +12,7 @@ from benchmark.arrays import Array
 from benchmark.data.fits_images import open_fits
 from benchmark.data.folders import bluest_first, list_files, list_folder
 from benchmark.data.images import DEFAULT_STAMP_SIZE, ImageKind, ImageSource, image_stem, is_fits
+from benchmark.data.places import as_paths
 from benchmark.data.resolution import k_of
 from benchmark.data.tables import numeric_column, read_table, table_format
 from benchmark.errors import UnreadableImageError, UserError, some_of
@@ -97,7 +98,7 @@ def read_inputs(
     stamp_size: int | None = None,
 ) -> Catalogue:
     """Read a command's INPUT: one catalogue, one folder, or any number of image files."""
-    paths = [Path(inputs)] if isinstance(inputs, Path | str) else [Path(path) for path in inputs]
+    paths = as_paths(inputs)
     if len(paths) == 1 and not _is_image_file(paths[0]):
         return read_catalogue(paths[0], columns=columns, band_names=band_names, stamp_size=stamp_size)
     others = [path for path in paths if image_stem(path) is None]

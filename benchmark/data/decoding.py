@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL.Image import DecompressionBombError
+
 from benchmark.errors import UnreadableImageError, UserError
 
 
@@ -16,6 +18,8 @@ def decoding(path: Path) -> Iterator[None]:
             yield
     except FileNotFoundError:
         raise UnreadableImageError(f"{path} does not exist") from None
+    except DecompressionBombError:
+        raise UnreadableImageError(f"{path} is too large for a picture; cut it into stamps") from None
     except UserError:
         raise
     except Exception as error:  # decoders raise all sorts on damaged files

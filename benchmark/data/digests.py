@@ -1,8 +1,8 @@
 """Hashes of settings, files and code: the keys of every cache."""
 
-import ast
 import json
-import sys
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -11,10 +11,12 @@ import pandas as pd
 import xxhash
 
 from benchmark.arrays import Array
+from benchmark.code_hashes import source_hash
 from benchmark.data.images import ImageSource
 from benchmark.data.places import file_version
 
-_PACKAGE = Path(__file__).parents[1]
+# Too large to read, so they count by their release.
+_LEARNERS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "torch": "torch", "timm": "timm"}
 
 
 def digest(*parts: object) -> str:
@@ -40,20 +42,33 @@ def source_digest(source: ImageSource) -> str:
     return digest(contents, source.bands, source.position, source.stamp_size)
 
 
+def files_digest(paths: Iterable[Path]) -> str:
+    """A hash of these files' names and contents."""
+    return digest({path.name: _file_digest(path, file_version(path)) for path in paths})
+
+
 def code_digest(*modules: str) -> str:
-    """A hash of these imported modules, of all of ours that they import, and of the learners' releases."""
-    files: set[Path] = set()
-    pending = [Path(file) for name in modules if (file := getattr(sys.modules.get(name), "__file__", None))]
-    while pending:
-        if (file := pending.pop()) not in files and file.suffix == ".py":
-            files.add(file)
-            pending += _parse(file)[1]
-    return digest(sorted(_parse(file)[0] for file in files), _learner_releases())
+    """A hash of these imported modules, of the code that they import, and of the learners' releases."""
+    others = [name for name in modules if name.partition(".")[0] not in _LEARNERS]
+    return digest(source_hash(*others), _learner_releases())
+
+
+def modules_of(part: object) -> set[str]:
+    """The modules that define a dataclass and the dataclasses among its settings."""
+    if isinstance(part, dict | list | tuple):
+        return {
+            name for item in (part.values() if isinstance(part, dict) else part) for name in modules_of(item)
+        }
+    if is_dataclass(part):
+        return {type(part).__module__} | modules_of(
+            [getattr(part, field.name, None) for field in fields(part)]
+        )
+    return set()
 
 
 @cache
 def _learner_releases() -> list[str]:
-    return [version(name) for name in ("scikit-learn", "imbalanced-learn", "torch", "timm")]
+    return [version(name) for name in _LEARNERS.values()]
 
 
 @lru_cache(maxsize=2**17)  # a sweep's cells share their files, and many galaxies may lie on one frame
@@ -63,17 +78,3 @@ def _file_digest(path: Path, _version: object) -> str:
         while block := file.read(1 << 20):
             hasher.update(block)
     return hasher.hexdigest()
-
-
-@cache
-def _parse(file: Path) -> tuple[str, list[Path]]:
-    """A module's hash, which ignores comments and layout, and the files of ours that it imports."""
-    tree = ast.parse(file.read_bytes())
-    names = [
-        name
-        for node in ast.walk(tree)
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("benchmark.")
-        for name in [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    ]
-    imported = [_PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in names]
-    return digest(ast.dump(tree)), [path for path in imported if path.is_file()]

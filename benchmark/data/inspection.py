@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from benchmark.data.catalogue import Catalogue
 from benchmark.data.digests import source_digest
 from benchmark.data.image_files import read_image
 from benchmark.data.images import MONOCHROME, Image, ImageKind, ImageSource
-from benchmark.data.measurements import ImageStep, Measurement, measure_galaxies
+from benchmark.data.measurements import ImageStep, Measurement, Measurements, measure_galaxies, measure_once
 from benchmark.errors import UnreadableImageError, UserError, some_of
 
 
@@ -39,10 +40,11 @@ def inspect_images(catalogue: Catalogue, bands: Sequence[str] | None = None) -> 
     """
     assert catalogue.images is not None
     table = catalogue.table.assign(digest=[source_digest(source) for source in catalogue.images])
-    found = [
-        json.loads(values.tobytes())
-        for values in measure_galaxies(Inspection(), replace(catalogue, table=table))
-    ]
+    found = _entries(measure_galaxies(Inspection(), replace(catalogue, table=table)))
+    # A failure may have been the disk's and not the file's, so the cache is not believed.
+    failed = np.flatnonzero([entry is None for entry in found])
+    for row, entry in zip(failed, _entries(measure_once(Inspection(), catalogue.take(failed))), strict=True):
+        found[row] = entry
     kinds = [entry and ImageKind(tuple(entry[0]), entry[1], entry[2]) for entry in found]
     counts = Counter(kind for kind in kinds if kind)
     common = _common_kind(counts, bands) if counts else None
@@ -79,6 +81,10 @@ def _common_kind(counts: Counter[ImageKind], bands: Sequence[str] | None) -> Ima
     scales = [kind.pixel_scale for kind in counts if kind.pixel_scale]
     uniform = scales and max(scales) < 1.05 * min(scales)
     return replace(common, pixel_scale=min(scales)) if uniform else common
+
+
+def _entries(measured: Measurements) -> list[Any]:
+    return [json.loads(values.tobytes()) for values in measured]
 
 
 def _as_json(value: object) -> Measurement:

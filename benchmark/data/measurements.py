@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import xxhash
 
 from benchmark.arrays import Array
 from benchmark.data.catalogue import Catalogue
-from benchmark.data.digests import code_digest, digest
+from benchmark.data.digests import code_digest, digest, modules_of
 from benchmark.data.image_files import read_image
 from benchmark.data.images import Image, ImageKind, ImageSource
 from benchmark.data.parallel import map_chunks
-from benchmark.data.places import cache_folder, replacing
+from benchmark.data.places import cache_folder
+from benchmark.data.sealed import read_sealed, write_sealed
 
 _FORMAT_VERSION = 1
 _MAX_SHARDS_PER_CALL = 2000
@@ -98,7 +98,7 @@ def measure_once(step: ImageStep, galaxies: Catalogue, workers: int | None = Non
 def measure_galaxies(step: ImageStep, galaxies: Catalogue) -> Measurements:
     """Apply `step` to every galaxy. The cache needs the `digest` column that `inspect_images` adds."""
     assert galaxies.images is not None
-    code = code_digest(type(step).__module__, __name__)
+    code = code_digest(type(step).__module__, *modules_of(step), __name__)
     shelf = _Shelf.at(cache_folder("steps", digest(_FORMAT_VERSION, step, galaxies.kind, code)))
     keys = galaxies.table["digest"].tolist()
     missing = {
@@ -137,15 +137,13 @@ def _measure_to_shard(
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch)
-    content = sink.getvalue()
-    shard = folder / f"{xxhash.xxh3_64_hexdigest(content)}-{uuid.uuid4().hex[:8]}.arrow"
-    with replacing(shard) as draft:
-        draft.write_bytes(content)
+    shard = folder / f"{uuid.uuid4().hex}.arrow"
+    write_sealed(shard, sink.getvalue())
     return shard
 
 
 class _Shelf:
-    """The shards of one step. Each is written once, under its checksum, so processes need no lock."""
+    """The shards of one step. Each is written once, under a name of its own, so processes need no lock."""
 
     _open: "_Shelf | None" = None
 
@@ -165,10 +163,8 @@ class _Shelf:
 
     def load(self, shard: Path) -> None:
         self._loaded.add(shard)
-        with pa.memory_map(str(shard)) as file:
-            content = file.read_buffer()
-        if not shard.name.startswith(xxhash.xxh3_64_hexdigest(content)):
-            return  # damaged: its galaxies are measured again
+        if (content := read_sealed(shard)) is None:
+            return  # its galaxies are measured again
         batch = pa.ipc.open_file(content).get_batch(0)
         for row, values in zip(batch.drop_columns("values").to_pylist(), batch["values"], strict=True):
             array = np.frombuffer(values.as_buffer(), row["dtype"]).reshape(row["shape"])

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +24,10 @@ def cache_folder(*parts: str) -> Path:
     folder = home().joinpath("cache", *parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def as_paths(given: Iterable[Path | str] | Path | str) -> list[Path]:
+    return [Path(given)] if isinstance(given, Path | str) else [Path(path) for path in given]
 
 
 def file_version(path: Path) -> tuple[int, ...]:

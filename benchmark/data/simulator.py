@@ -10,7 +10,7 @@ import PIL.Image
 from filelock import FileLock
 
 from benchmark.arrays import Floats
-from benchmark.data.digests import code_digest, digest
+from benchmark.data.digests import code_digest, digest, files_digest
 from benchmark.data.galaxy_model import draw_galaxy
 from benchmark.data.parallel import map_chunks
 from benchmark.data.places import cache_folder
@@ -28,10 +28,15 @@ _SHARES = {
 def simulated_catalogue(count: int, size: int, seed: int) -> Path:
     """The catalogue of `count` gri pictures, `size` pixels across, drawn into the cache on first use."""
     folder = cache_folder("simulated", digest(count, size, seed, code_digest(__name__)))
-    path = folder / "catalog.csv"
+    path, receipt = folder / "catalog.csv", folder / ".drawn"
+
+    def contents() -> bytes:
+        return files_digest(folder.glob("[!.]*")).encode()
+
     with FileLock(folder / ".lock"):
-        if not path.exists():
+        if not receipt.exists() or receipt.read_bytes() != contents():
             write_table(map_chunks(partial(_draw, folder, size, seed), range(count), "Simulating"), path)
+            receipt.write_bytes(contents())
     return path
 
 

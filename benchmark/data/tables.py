@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def read_table(path: Path, *, text: Collection[str] = ("id",), expect: Collectio
                 table = pd.read_parquet(path, dtype_backend="numpy_nullable")
                 table = table.reset_index(drop=table.index.names == [None])
             case "fits" | "ecsv":
-                table = _read_with_astropy(path)
+                table = _from_astropy(read_astropy_table(path))
             case _:
                 raise UserError(
                     f"{path} is not a .csv, .tsv, .parquet, .fits or .ecsv table. Save it as one."
@@ -125,11 +126,15 @@ def _find_header(lines: list[str], known: Collection[str], path: Path) -> tuple[
     raise UserError(f"{path} has no header row. Put the column names above the data.")
 
 
-def _read_with_astropy(path: Path) -> pd.DataFrame:
+def read_astropy_table(path: Path) -> Any:
+    """A FITS or ECSV table, with its units."""
     from astropy.table import Table
 
     with warnings.catch_warnings(action="ignore"):  # unknown units and extra HDUs do not matter here
-        table = Table.read(path, format="fits" if table_format(path) == "fits" else "ascii.ecsv")
+        return Table.read(path, format="fits" if table_format(path) == "fits" else "ascii.ecsv")
+
+
+def _from_astropy(table: Any) -> pd.DataFrame:
     table.convert_bytestring_to_unicode()
     return table[[name for name in table.colnames if table[name].ndim == 1]].to_pandas()
 

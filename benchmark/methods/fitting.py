@@ -7,11 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from benchmark.data.digests import code_digest, digest
+from benchmark.data.digests import code_digest, digest, files_digest
 from benchmark.data.places import cache_folder
 from benchmark.errors import UserError
+from benchmark.methods.fit_cache import load_or_make
 from benchmark.methods.method import Predictor
-from benchmark.methods.storage import load_or_make
 from benchmark.methods.training import Training
 
 # A method's resolved YAML: `name`, `_target_` and the target's arguments.
@@ -49,24 +49,27 @@ def fit_or_load(spec: MethodSpec, training: Training) -> tuple[Predictor, Path]:
 
 
 def code_version(spec: MethodSpec) -> str:
-    """A hash of the code that the method names, of ours that it imports, and of the learners' releases."""
-    modules = sorted(set(_target_modules(spec)))
-    for module in modules:
+    """A hash of the code that the method names, and of the files that its parts say they read."""
+    modules, files = [], []
+    for node in _targets(spec):
+        module, _, name = str(node["_target_"]).rpartition(".")
         with suppress(ImportError, ValueError):  # `build` explains a wrong target
-            import_module(module)
-    return code_digest(*modules)
+            if files_read := getattr(getattr(import_module(module), name, None), "files_read", None):
+                files.append(files_digest(files_read(node)))
+        modules.append(module)
+    return digest(code_digest(*modules), files)
 
 
 def packages_of(spec: MethodSpec) -> set[str]:
     """The outside packages that the config names: the user has chosen to run them."""
-    return {module.partition(".")[0] for module in _target_modules(spec)} - {"benchmark"}
+    return {str(node["_target_"]).partition(".")[0] for node in _targets(spec)} - {"benchmark"}
 
 
-def _target_modules(node: object) -> Iterator[str]:
+def _targets(node: object) -> Iterator[MethodSpec]:
     if isinstance(node, Mapping):
         if "_target_" in node:
-            yield str(node["_target_"]).rpartition(".")[0]
+            yield node
         node = list(node.values())
     if isinstance(node, list):
         for child in node:
-            yield from _target_modules(child)
+            yield from _targets(child)

@@ -17,8 +17,8 @@ from benchmark.data.digests import array_digest, code_digest, digest
 from benchmark.data.measurements import Measurements
 from benchmark.errors import DeclinedError, UserError
 from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
+from benchmark.methods.fit_cache import timed_once
 from benchmark.methods.galaxy_patches import GalaxyPatches
-from benchmark.methods.storage import timed_once
 
 _ZONES, _ZONE_WIDTH = 6, 0.4  # along each axis; in rms major radii
 _GALAXIES_PER_CLUSTER = 8

@@ -12,11 +12,11 @@ import pandas as pd
 
 from benchmark.arrays import Floats
 from benchmark.data.catalogue import Catalogue
-from benchmark.data.digests import code_digest, digest
+from benchmark.data.digests import code_digest, digest, modules_of
 from benchmark.data.measurements import ImageStep, Measurements, Record, measure_galaxies
 from benchmark.errors import UserError
 from benchmark.methods.base import Classifier, Diagnostics, FitContext, Representation, Sample
-from benchmark.methods.storage import timed_once
+from benchmark.methods.fit_cache import timed_once
 from benchmark.methods.training import Training, fingerprint
 
 IMPUTED = "imputed"  # the flag of a galaxy with a missing feature
@@ -154,8 +154,9 @@ class Method(Predictor):
             representation.fit(measured, training.seed)
             return representation
 
-        modules = [type(part).__module__ for part in (representation, representation.step())]
+        parts = representation, representation.step()
+        modules = {type(part).__module__ for part in parts} | modules_of(parts)
         key = digest(
             representation, code_digest(*modules), fingerprint(training.train.galaxies), training.seed
         )
-        return timed_once(key, fit, modules[:1])
+        return timed_once(key, fit, {module.partition(".")[0] for module in modules} - {"benchmark"})

@@ -2,19 +2,16 @@
 
 import os
 import sys
-import time
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from benchmark.data.places import cache_folder, replacing
+from benchmark.data.places import replacing
 from benchmark.errors import UserError, some_of
-
-_Fitted = TypeVar("_Fitted")
 
 TRUST_VARIABLE = "MORPHBENCH_TRUSTED_PACKAGES"
 _TRUSTED_PACKAGES = (
@@ -47,35 +44,8 @@ def load(path: Path, trusted_packages: Iterable[str] = ()) -> Any:
                 f"If you trust that package, install it and name it in {TRUST_VARIABLE}."
             )
         return _skops().load(path, trusted=names)
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, NotImplementedError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError) as error:
         raise DamagedModelError(f"{path} is damaged ({error}). Copy it again, or repeat the run.") from None
-
-
-def load_or_make(path: Path, make: Callable[[], _Fitted], trusted_packages: Iterable[str] = ()) -> _Fitted:
-    """The object cached at `path`. If several processes want it, one makes it while the others wait."""
-    from filelock import FileLock
-
-    with FileLock(path.with_suffix(".lock")):
-        if path.exists():
-            try:
-                return cast(_Fitted, load(path, trusted_packages))
-            except UserError:
-                path.unlink()
-        made = make()
-        save(made, path)
-        return made
-
-
-def timed_once(
-    key: str, make: Callable[[], _Fitted], trusted_packages: Iterable[str] = ()
-) -> tuple[_Fitted, float]:
-    """A step of a fit that other fits may share, and the seconds that it took when it was made."""
-
-    def timed() -> tuple[_Fitted, float]:
-        began = time.perf_counter()
-        return make(), time.perf_counter() - began
-
-    return load_or_make(cache_folder("fits") / f"{key}.skops", timed, trusted_packages)
 
 
 @cache

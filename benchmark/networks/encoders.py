@@ -1,6 +1,7 @@
 """Any timm encoder, by name or from a folder, under a new linear head."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -34,6 +35,12 @@ class TimmEncoder(Architecture):
         super().__post_init__()
         if not (self.stages is None or (isinstance(self.stages, int) and self.stages > 0)):
             raise UserError(f"stages of '{self.name}' must be null or from 1 up, not {self.stages}.")
+
+    @staticmethod
+    def files_read(settings: Mapping[str, Any]) -> list[Path]:
+        """Those of an encoder's folder, so that new weights are not answered from the cache."""
+        folder = Path(str(settings.get("name"))).expanduser()
+        return [path for path in folder.glob("*") if path.is_file()]
 
     def initial(self, n_bands: int, n_classes: int) -> nn.Module:
         import timm

@@ -1,6 +1,7 @@
 """The one training loop. Each epoch has its own seed, so a fit resumed from a checkpoint ends the same."""
 
 import copy
+import io
 import logging
 import math
 import time
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from benchmark.arrays import Floats, Ints
-from benchmark.data.places import replacing
+from benchmark.data.sealed import read_sealed, write_sealed
 from benchmark.errors import UserError
 from benchmark.networks.calibration import cross_entropies
 from benchmark.networks.hardware import device, mixed_precision, placed, repeatable
@@ -164,15 +165,15 @@ class Trainer:
 
     def _save(self, checkpoint: Path) -> None:
         states = [part.state_dict() for part in self._stateful]
-        with replacing(checkpoint) as draft, draft.open("wb") as file:
-            torch.save({"states": states, "progress": vars(self.progress)}, file)
+        content = io.BytesIO()
+        torch.save({"states": states, "progress": vars(self.progress)}, content)
+        write_sealed(checkpoint, content.getvalue())
 
     def _resume(self, checkpoint: Path) -> None:
-        try:
-            stored = torch.load(checkpoint, map_location=device(), weights_only=True)
-        except Exception:  # a damaged archive raises all sorts
+        if (content := read_sealed(checkpoint)) is None:
             logger.warning("The checkpoint %s is damaged; training starts again.", checkpoint)
             return
+        stored = torch.load(io.BytesIO(content), map_location=device(), weights_only=True)
         for part, state in zip(self._stateful, stored["states"], strict=True):
             part.load_state_dict(state)
         self.progress = _Progress(**stored["progress"])

@@ -26,7 +26,7 @@ def ui(port: int = 5000, host: str = "127.0.0.1") -> None:
         socket.create_server((host, port)).close()
     except (OSError, OverflowError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Choose another --port.") from None
-    Store()  # creates the database, safely beside any sweep that is starting
+    Store().close_abandoned()  # also creates the database, safely beside any sweep that is starting
     log.info("Starting the MLflow UI at http://%s:%d/#/experiments?workflowType=machine_learning", host, port)
     # Artifacts stay plain files under the home, so the runs open with or without this server.
     command = [

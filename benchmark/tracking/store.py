@@ -1,11 +1,10 @@
 """Write and find runs. One MLflow run holds one cell of a sweep."""
 
 import re
-import sqlite3
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,11 +14,12 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from benchmark.data.places import home, replacing
-from benchmark.errors import DeclinedError, UnknownExperimentError, UserError, some_of
+from benchmark.errors import DeclinedError, UnknownExperimentError, UserError, describe, some_of
 from benchmark.tracking.location import is_server, own_uri, tracking_uri
 from benchmark.tracking.stored_run import FORMAT_VERSION, StoredRun
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on the runs
+_DIED = "its process died"
 _MAX_TEXT = 4000  # MLflow refuses longer parameters and tags
 
 
@@ -51,10 +51,11 @@ class Store:
         self._client = _connect(self.uri)
 
     def reuse(self, experiment: str, cell_key: str) -> StoredRun | None:
-        """The cell's finished run, if any, which counts from now on as its latest."""
-        runs = self._search(
-            self._experiment_id(experiment), f"tags.cell_key = '{cell_key}' and status = 'FINISHED'"
-        )
+        """The finished run of a cell that we hold, if any, which counts from now on as its latest."""
+        runs = self._search([self._experiment_id(experiment)], f"tags.cell_key = '{cell_key}'")
+        for run in runs:
+            if run.outcome == "running" and run.tags["lock_domain"] == _lock_domain():
+                self._end(run.run_id, "KILLED", _DIED)
         if finished := next((run for run in runs if run.outcome == "finished"), None):
             self._client.set_tag(finished.run_id, "asked_at", time.time())
         return finished
@@ -105,8 +106,8 @@ class Store:
             raise UnknownExperimentError(
                 f"There is no experiment '{experiment}' in {self.uri}. It holds: {known or 'nothing yet'}."
             )
-        self.close_abandoned(experiment)
-        return self._search(found.experiment_id, "")
+        self.close_abandoned()
+        return self._search([found.experiment_id], "")
 
     def run(self, run_id: str) -> StoredRun | None:
         try:
@@ -116,27 +117,23 @@ class Store:
                 raise
             return None
 
-    def close_abandoned(self, experiment: str) -> None:
+    def close_abandoned(self) -> None:
         """Mark the runs whose process died. The system frees a dead process's locks."""
-        experiment_id = self._experiment_id(experiment)
-        for run in self._search(experiment_id, "status = 'RUNNING'"):
-            lock = _lock(f"{experiment_id}-{run.tags['cell_key']}")
-            if run.tags["lock_domain"] == _lock_domain():
-                try:
-                    with lock.acquire(blocking=False):
-                        if self._client.get_run(run.run_id).info.status == "RUNNING":
-                            self._end(run.run_id, "KILLED", "its process died")
-                except Timeout:
-                    continue
+        experiments = [experiment.experiment_id for experiment in self._client.search_experiments()]
+        for run in self._search(experiments, f"status = 'RUNNING' and tags.lock_domain = '{_lock_domain()}'"):
+            lock = _lock(f"{self._client.get_run(run.run_id).info.experiment_id}-{run.tags['cell_key']}")
+            with suppress(Timeout), lock.acquire(blocking=False):
+                if self._client.get_run(run.run_id).info.status == "RUNNING":
+                    self._end(run.run_id, "KILLED", _DIED)
 
     def _end(self, run_id: str, status: str, reason: str) -> None:
         self._client.set_tag(run_id, "reason", reason[:_MAX_TEXT])
         self._client.set_terminated(run_id, status)
 
-    def _search(self, experiment_id: str, condition: str) -> list[StoredRun]:
+    def _search(self, experiment_ids: list[str], condition: str) -> list[StoredRun]:
         runs, token = [], None
         while True:
-            page = self._client.search_runs([experiment_id], condition, page_token=token)
+            page = self._client.search_runs(experiment_ids, condition, page_token=token)
             runs += [StoredRun.of(self._client, run) for run in page if "cell_key" in run.data.tags]
             if not (token := page.token):
                 return runs
@@ -152,24 +149,6 @@ class Store:
                 f"The experiment '{name}' was deleted. Restore it in MLflow, or set experiment_name."
             )
         return str(found.experiment_id)
-
-
-def is_explained(error: BaseException) -> bool:
-    """Does its one line say enough? Any other error is a fault in code, whose author needs the traceback."""
-    return isinstance(error, UserError | OSError) or _database_error(error) is not None
-
-
-def describe(error: BaseException) -> str:
-    """An error as one line."""
-    if cause := _database_error(error):
-        return f"Cannot write to the MLflow store: {cause}."
-    text = " ".join(str(error).split())
-    return text if is_explained(error) else f"{type(error).__name__}: {text}"
-
-
-def _database_error(error: BaseException | None) -> sqlite3.Error | None:
-    """MLflow buries a full disk under pages of SQL."""
-    return error if error is None or isinstance(error, sqlite3.Error) else _database_error(error.__cause__)
 
 
 @cache

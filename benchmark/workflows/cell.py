@@ -52,10 +52,10 @@ def run_cell(config: Config) -> tuple[StoredRun, bool]:
         "data_fingerprint": dataset.fingerprint(),
         "code_version": digest(code_version(config["method"]), code_digest("benchmark.workflows.dataset")),
     }
-    # The run also stores the catalogue's other columns, for the report.
-    tags["cell_key"] = digest(tags, table_digest(dataset.galaxies.table))
+    # The run also stores the catalogue's other columns, for the report, and scores that this code computes.
+    tags["cell_key"] = digest(tags, table_digest(dataset.galaxies.table), code_digest(__name__))
 
-    store.close_abandoned(experiment)
+    store.close_abandoned()
     with store.holding(experiment, tags["cell_key"]):
         if finished := store.reuse(experiment, tags["cell_key"]):
             return finished, True

@@ -1,13 +1,14 @@
 """Classify a survey with one model, or with several into one catalogue. It streams, and it resumes."""
 
+import io
 import logging
 import math
 import shutil
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock
 
@@ -15,13 +16,16 @@ from benchmark import __version__
 from benchmark.data.catalogue import Catalogue, read_inputs
 from benchmark.data.digests import code_digest, digest, source_digest, table_digest
 from benchmark.data.images import ImageKind
+from benchmark.data.inspection import why_unusable
 from benchmark.data.parallel import core_count, map_chunks
-from benchmark.data.places import cache_folder, replacing
+from benchmark.data.places import as_paths, cache_folder
+from benchmark.data.sealed import read_sealed, write_sealed
 from benchmark.data.shards import Shards
 from benchmark.data.table_output import check_output, write_table
 from benchmark.methods.fitting import code_version
 from benchmark.workflows.barchi_catalogue import BarchiCatalogue
 from benchmark.workflows.export import model_folder
+from benchmark.workflows.flag_counts import FlagCounts
 from benchmark.workflows.labelling import fit_for, label_galaxies
 from benchmark.workflows.model import Model
 
@@ -50,7 +54,7 @@ def classify(
     Barchi et al.'s appendix. Repeating an interrupted call continues where it stopped.
     """
     output = Path(output)
-    paths = [Path(inputs)] if isinstance(inputs, Path | str) else [Path(path) for path in inputs]
+    paths = as_paths(inputs)
     check_output(output, paths)
     models = [_load(name, fold) for name in ([model] if isinstance(model, Path | str) else model)]
     stamp_size = stamp_size or models[0].card.stamp_size
@@ -64,22 +68,21 @@ def classify(
         parallel=len(catalogue) > _WORTH_WORKERS_IMAGES,
         progress=cache_folder("classify") / digest(output.resolve()),
     )
-    flagged: Counter[str] = Counter()
+    counts = FlagCounts()
 
     def tables() -> Iterator[pd.DataFrame]:
         size = _IMAGES_PER_PIECE if any(kinds) else _ROWS_PER_PIECE
         size = min(size, math.ceil(len(catalogue) / shards.count)) if shards else size
-        for path in map_chunks(job.label, catalogue, "Classifying", chunk_size=size, workers=shards or 1):
-            table = pd.read_parquet(path)
-            flagged.update(name for names in table["flags"] if names for name in names.split("|"))
+        for table in map_chunks(job.label, catalogue, "Classifying", chunk_size=size, workers=shards or 1):
+            rows = counts.rows + np.flatnonzero(table["flags"].str.contains("unreadable"))
+            counts.add(table, (why_unusable((catalogue.images or [])[row], None) for row in rows.tolist()))
             yield table
 
     provenance = {"morphbench": __version__, "models": ", ".join(each.card.run_id for each in models)}
     with FileLock(job.progress.with_suffix(".lock")):
         write_table(tables(), output, provenance=provenance)
         shutil.rmtree(job.progress)
-    counts = ", ".join(f"{name} {count:,}" for name, count in flagged.most_common())
-    log.info("Wrote %s rows to %s. Flags: %s.", f"{len(catalogue):,}", output, counts or "none")
+    counts.log(output)
     if any(each.card.dataset == "simulated" for each in models):
         log.warning("These labels come from a model that was trained on simulated galaxies.")
     return output
@@ -98,19 +101,20 @@ class _Job:
     parallel: bool
     progress: Path  # keeps the finished pieces until the output is whole
 
-    def label(self, piece: Catalogue) -> Path:
-        """Classify a piece into a file, unless that is there already."""
+    def label(self, piece: Catalogue) -> pd.DataFrame:
+        """Classify a piece, unless an interrupted call already has."""
         path = self.progress / f"{self._key(piece)}.parquet"
-        if not path.exists():
-            workers = core_count() if self.parallel else 1
-            parts = [replace(piece, kind=kind) for kind in self.kinds]
-            tables = [
-                label_galaxies(model, part, workers) for model, part in zip(self.models, parts, strict=True)
-            ]
-            table = self.merger.merge(parts, tables, workers) if self.merger else tables[0]
-            with replacing(path) as draft:
-                table.join(piece.table.filter(["ra", "dec"])).to_parquet(draft)
-        return path
+        if (content := read_sealed(path)) is not None:
+            return pd.read_parquet(io.BytesIO(content))
+        workers = core_count() if self.parallel else 1
+        parts = [replace(piece, kind=kind) for kind in self.kinds]
+        tables = [
+            label_galaxies(model, part, workers) for model, part in zip(self.models, parts, strict=True)
+        ]
+        table = self.merger.merge(parts, tables, workers) if self.merger else tables[0]
+        table = table.join(piece.table.filter(["ra", "dec"]))
+        write_sealed(path, table.to_parquet())
+        return table
 
     def _key(self, piece: Catalogue) -> str:
         """A hash of all that a piece's rows depend on: changed input is never answered from before."""

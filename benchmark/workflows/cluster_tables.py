@@ -1,7 +1,6 @@
 """Martin et al.'s two data products: objects matched to a catalogue, and each cluster's typical values."""
 
 import logging
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmark.data.crossmatch import match_positions
-from benchmark.data.tables import numeric_column, read_table, table_format
+from benchmark.data.tables import numeric_column, read_astropy_table, read_table, table_format
 from benchmark.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -109,14 +108,11 @@ def match_rate(objects: pd.DataFrame) -> pd.DataFrame:
 
 
 def _units(path: Path) -> dict[str, str]:
-    from astropy.table import Table
     from astropy.units import UnrecognizedUnit
 
     if table_format(path) not in ("fits", "ecsv"):
         return {}
-    with warnings.catch_warnings(action="ignore"):
-        table = Table.read(path, format="fits" if table_format(path) == "fits" else "ascii.ecsv")
-    units = {column.name: column.unit for column in table.itercols()}
+    units = {column.name: column.unit for column in read_astropy_table(path).itercols()}
     return {
         name: str(unit) for name, unit in units.items() if unit and not isinstance(unit, UnrecognizedUnit)
     }

@@ -84,12 +84,13 @@ def plain_errors() -> Iterator[None]:
 @contextmanager
 def composing_once() -> Iterator[None]:
     """Hydra composes each cell to check the sweep and again to run it: most of a repeated sweep's time."""
-    compose, checked = ConfigLoaderImpl.load_sweep_config, dict[str, DictConfig]()
+    compose, checked = ConfigLoaderImpl.load_sweep_config, dict[str, DictConfig | None]()
 
     def load(loader: ConfigLoaderImpl, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
-        if (key := repr(sweep_overrides)) in checked:
-            return checked.pop(key)
-        return checked.setdefault(key, compose(loader, master_config, sweep_overrides))
+        key = repr(sweep_overrides)
+        config = checked.get(key) or compose(loader, master_config, sweep_overrides)
+        checked[key] = None if key in checked else config  # a job changes its config, so only one may get it
+        return config
 
     with patch.object(ConfigLoaderImpl, "load_sweep_config", load):
         yield

@@ -1,7 +1,5 @@
 """Measure galaxies into a table: a row for each, whatever is wrong with it."""
 
-import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -26,13 +24,11 @@ from benchmark.morphometry.flags import Quality, UnmeasurableError
 from benchmark.morphometry.galaxy import Known
 from benchmark.morphometry.preparation import find_galaxy
 from benchmark.morphometry.settings import Settings
-
-log = logging.getLogger(__name__)
+from benchmark.workflows.flag_counts import FlagCounts
 
 CHUNK_SIZE = 128
 
 _UNITS = {"r_petro": "pix", "r_half": "pix", "angle": "deg"}
-_PROBLEMS_SHOWN = 5
 
 
 def measure(
@@ -62,36 +58,30 @@ def measure(
     `pixel_scale` (arcsec) replaces the WCS's. `figures` is a folder for each galaxy's diagnostic figure.
     """
     output = Path(output)
-    paths = [Path(inputs)] if isinstance(inputs, Path | str) else [Path(path) for path in inputs]
     overlays = [Path(path) for path in (mask, segmentation) if path]
     _check_options(extras, overlays, seeing, pixel_scale)
     settings = settings if isinstance(settings, Settings) else _read_settings(settings)
     settings = replace(settings, variant=variant or settings.variant)
-    catalogue = read_inputs(paths, columns=columns, band_names=band_names, stamp_size=stamp_size)
+    catalogue = read_inputs(inputs, columns=columns, band_names=band_names, stamp_size=stamp_size)
     targets = _targets(catalogue, sky, mask, segmentation, seeing)
     files = {path for target in targets for path in (*target.source.paths, target.mask, target.segmentation)}
     check_output(output, [catalogue.origin, *(path for path in files if path)])
 
     extras = (*extras, "sizes") if seeing else tuple(extras)
     job = _Job(settings, extras, band, pixel_scale, Path(figures) if figures else None)
-    flagged: Counter[str] = Counter()
-    problems: list[str] = []
+    counts = FlagCounts()
 
     def pieces() -> Iterator[pd.DataFrame]:
         size = 4 if figures else CHUNK_SIZE
         for table, reasons in map_chunks(
             job, targets, "Measuring", chunk_size=size, workers=shards or workers
         ):
-            flagged.update(name for names in table["flags"] if names for name in names.split("|"))
-            problems.extend(reasons[: _PROBLEMS_SHOWN - len(problems)])
+            counts.add(table, reasons)
             yield table
 
     provenance = {"morphbench": __version__} | {name: str(value) for name, value in asdict(settings).items()}
     write_table(pieces(), output, units=_UNITS, provenance=provenance)
-    for problem in problems:
-        log.warning("%s", problem)
-    counts = ", ".join(f"{name} {count:,}" for name, count in flagged.most_common())
-    log.info("Wrote %s rows to %s. Flags: %s.", f"{len(targets):,}", output, counts or "none")
+    counts.log(output)
     return output
 
 

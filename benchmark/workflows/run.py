@@ -16,7 +16,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from benchmark.data.places import cache_folder, replacing
-from benchmark.errors import DeclinedError, UserError
+from benchmark.errors import DeclinedError, UserError, describe, is_explained
 from benchmark.tracking.location import tracking_uri
 from benchmark.workflows.config import CONFIG_MODULE, composing_once, plain_errors, resolved
 
@@ -68,7 +68,6 @@ def _task_for(outcomes: Path) -> Callable[[DictConfig], None]:
 
 
 def _run_job(job_config: DictConfig, outcomes: Path) -> None:
-    from benchmark.tracking.store import describe, is_explained
     from benchmark.workflows.cell import cell_name, run_cell
 
     launch = HydraConfig.get()

@@ -96,8 +96,11 @@ def test_a_killed_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     assert resumed.resumed_seconds_ == resumed.curves_[3]["seconds"] > whole.resumed_seconds_ == 0
     assert resumed.diagnostics()["training_curves"]["epoch"].tolist() == [1, 2, 3, 4, 5, 6]
 
-    (tmp_path / "checkpoint.pt").write_bytes(b"damaged")
+    damaged = bytearray((tmp_path / "checkpoint.pt").read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    (tmp_path / "checkpoint.pt").write_bytes(damaged)
     assert np.array_equal(predictions(fitted(patience=6, scratch=tmp_path)), predictions(whole))
+    assert trained[7:] == [1, 2, 3, 4, 5, 6]
 
 
 def test_fit_seconds_include_the_resumed_training(tmp_path, monkeypatch):

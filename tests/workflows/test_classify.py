@@ -11,6 +11,7 @@ from astropy.io import fits
 from scipy.ndimage import gaussian_filter
 
 import benchmark
+from benchmark.data.places import cache_folder
 from benchmark.data.simulator import observe
 from benchmark.data.tables import read_table
 from benchmark.imaging.stretch import asinh_stretch, to_rgb
@@ -160,6 +161,25 @@ def test_an_interrupted_job_resumes(runs, simulated, tmp_path, monkeypatch):
         classified(simulated, runs["cymorph_dt"], tmp_path)
     pd.testing.assert_frame_equal(classified(simulated, runs["cymorph_dt"], tmp_path), expected)
     assert calls == [60, 60, 30, 30]
+
+    calls.clear()
+    with pytest.raises(KeyboardInterrupt):
+        classified(simulated, runs["cymorph_dt"], tmp_path)
+    flipped, cut = cache_folder("classify").glob("*/*.parquet")
+    flipped.write_bytes(flipped.read_bytes().replace(b"\x3f", b"\x7f", 9))
+    cut.write_bytes(cut.read_bytes()[:9])
+    pd.testing.assert_frame_equal(classified(simulated, runs["cymorph_dt"], tmp_path), expected)
+    assert calls == [60, 60, 30, 60, 60, 30]
+
+
+def test_an_unreadable_image_is_named_with_its_cause(runs, galaxies, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(classify_module, "_IMAGES_PER_PIECE", 60)
+    monkeypatch.setattr("PIL.Image.MAX_IMAGE_PIXELS", 10_000)
+    PIL.Image.new("RGB", (200, 200)).save(tmp_path / "huge.png")
+    galaxies.loc[70, "image"] = "huge.png"
+    galaxies.to_csv(tmp_path / "survey.csv")
+    assert classified(tmp_path / "survey.csv", runs["cymorph_dt"], tmp_path)["flags"][70] == "unreadable"
+    assert "huge.png is too large for a picture; cut it into stamps" in caplog.text
 
 
 def test_several_models_give_the_papers_catalogue(runs, simulated, tmp_path):

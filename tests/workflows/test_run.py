@@ -112,6 +112,11 @@ def test_a_sweep_composes_each_cell_once_and_reads_its_catalogue_once(galaxies, 
     assert (composed.call_count, read.call_count) == (2, 1)
 
 
+def test_a_sweep_may_repeat_a_value():
+    cells = benchmark.run("-m", "budget=tiny", "method=majority", "seed=0,1,0,0", "experiment_name=twice")
+    assert cells["outcome"].tolist() == ["finished", "finished", "reused", "reused"]
+
+
 def test_a_method_from_outside_runs_and_its_changed_code_is_noticed(tmp_path):
     (tmp_path / "method").mkdir()
     (tmp_path / "method" / "fixed.yaml").write_text(
