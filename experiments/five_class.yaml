@@ -12,4 +12,4 @@ hydra:
   sweeper:
     params:
       seed: 0,1,2
-      method: graph_clustering,morphometry_plus,morphnet,timm,ensemble_pretrained
+      method: graph_clustering,morphometry_plus,morphnet,morphnet_long,timm,ensemble_pretrained

@@ -13,6 +13,7 @@ from benchmark.data.fields import Tile, read_layout
 from benchmark.data.fits_images import open_fits
 from benchmark.data.folders import BAND_ORDER
 from benchmark.data.images import MONOCHROME, ImageSource, image_stem, is_fits
+from benchmark.data.places import as_paths
 from benchmark.errors import UserError, some_of
 
 Paths = Iterable[Path | str] | Path | str
@@ -65,8 +66,8 @@ def _stem(path: Path) -> str:
 
 def _fits_files(inputs: Paths) -> list[Path]:
     files = []
-    for given in [inputs] if isinstance(inputs, Path | str) else inputs:
-        path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100  (a link's own name tells the band)
+    for given in as_paths(inputs):
+        path = Path(os.path.abspath(given.expanduser()))  # noqa: PTH100  (a link's own name tells the band)
         if path.is_dir():
             files += [file for file in sorted(path.rglob("[!.]*")) if is_fits(file) and not _is_table(file)]
         elif is_fits(path) or not path.exists():

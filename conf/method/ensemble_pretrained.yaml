@@ -1,3 +1,3 @@
 defaults: [ensemble, _self_]
 name: ensemble_pretrained
-members: [morphnet, timm, morphometry_plus]  # timm downloads its weights once
+members: [morphnet_long, timm, morphometry_plus]  # timm downloads its weights once

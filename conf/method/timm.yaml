@@ -9,10 +9,10 @@ classifier:
   _target_: benchmark.methods.network.Network
   architecture:
     _target_: benchmark.networks.encoders.TimmEncoder
-    size: ${by_budget:16,48,64}
-    name: resnet18.a1_in1k  # or hf_hub:OWNER/REPO, or a folder
+    size: ${by_budget:16,64,96}
+    name: convnext_atto.d2_in1k  # or hf_hub:OWNER/REPO, or a folder
     pretrained: ${by_budget:false,true,true}  # downloads the weights once
-    stages: ${by_budget:2,4,4}  # of ResNet's five feature levels; null keeps the whole encoder
+    stages: ${by_budget:2,3,3}  # of ConvNeXt's four feature levels; null keeps the whole encoder
     frozen: false
   recipe:
     _target_: benchmark.networks.recipe.Recipe
@@ -20,7 +20,7 @@ classifier:
     adapt: true
     batch_size: null
     learning_rate: 0.001
-    filter_rate: 0.02
+    filter_rate: 0.01
     weight_decay: 0.05
     label_smoothing: 0.05
     patience: null
