@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmark.arrays import Array, Floats, Ints, Mask, kernel
+from benchmark.imaging.detection import root_of
 
 # A peak is an object of its own at this many times its saddle; the knots in a spiral arm seldom are.
 _CONTRAST = 2.0
@@ -28,10 +29,10 @@ def _flood(levels: Floats, order: Ints, shape: tuple[int, int], min_pixels: int)
         for label in around.flat:
             if 0 < label < uphill:
                 uphill = label
-        parent[rank + 1] = _peak(parent, uphill)
+        parent[rank + 1] = root_of(parent, uphill)
         area[parent[rank + 1]] += 1
         for label in around.flat:
-            own, other = _peak(parent, rank + 1), _peak(parent, label)
+            own, other = root_of(parent, rank + 1), root_of(parent, label)
             higher, lower = min(own, other), max(own, other)
             stands_out = area[lower] >= min_pixels and levels[lower - 1] > _CONTRAST * levels[rank]
             if label and own != other and not stands_out:
@@ -39,13 +40,5 @@ def _flood(levels: Floats, order: Ints, shape: tuple[int, int], min_pixels: int)
                 area[higher] += area[lower]
     for rank in range(len(order)):
         y, x = divmod(order[rank], width)
-        labels[y, x] = _peak(parent, rank + 1)
+        labels[y, x] = root_of(parent, rank + 1)
     return labels
-
-
-@kernel
-def _peak(parent: Ints, label: int) -> int:
-    while parent[label] != label:
-        parent[label] = parent[parent[label]]
-        label = parent[label]
-    return label

@@ -85,7 +85,7 @@ def find_objects(field: Field, noise: Floats, settings: DetectionSettings) -> Ob
         peak_y=y[peak],
         extent=(places.max() - places.min()).max(axis=1) + 1,
         n_pix=pixels["n_pix"].sum(),
-        flags=[";".join(np.compress(row, list(faults))) for row in pixels[list(faults)].any().to_numpy()],
+        flags=["|".join(np.compress(row, list(faults))) for row in pixels[list(faults)].any().to_numpy()],
     )
     if field.segmentation is not None:
         table["segment"] = numbers

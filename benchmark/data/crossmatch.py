@@ -14,7 +14,7 @@ def match_positions(
 
     Without a match the row is -1 and the separation NaN. A missing position matches nothing.
     """
-    own, other = _unit_vectors(ra, dec), _unit_vectors(other_ra, other_dec)
+    own, other = unit_vectors(ra, dec), unit_vectors(other_ra, other_dec)
     asked, offered = (np.flatnonzero(np.isfinite(vectors).all(axis=1)) for vectors in (own, other))
     chord, nearest = KDTree(other[offered]).query(own[asked])
     arcsec = 3600 * np.degrees(2 * np.arcsin(np.minimum(chord / 2, 1)))
@@ -24,6 +24,6 @@ def match_positions(
     return rows, separations
 
 
-def _unit_vectors(ra: ArrayLike, dec: ArrayLike) -> Floats:
+def unit_vectors(ra: ArrayLike, dec: ArrayLike) -> Floats:
     east, north = np.radians(np.asarray(ra, float)), np.radians(np.asarray(dec, float))
     return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])

@@ -1,9 +1,10 @@
 """Hashes of settings, files and code: the keys of every cache."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
-from functools import cache, lru_cache
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from benchmark.data.places import file_version
 
 # Too large to read, so they count by their release.
 _LEARNERS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "torch": "torch", "timm": "timm"}
+_file_digests: dict[str, tuple[int, str]] = {}
 
 
 def digest(*parts: object) -> str:
@@ -36,7 +38,7 @@ def table_digest(table: pd.DataFrame) -> str:
 def source_digest(source: ImageSource) -> str:
     """A hash of a galaxy's file contents and of how they are read. Moving the files does not change it."""
     try:
-        contents = [_file_digest(path, file_version(path)) for path in source.paths]
+        contents = [_file_digest(path) for path in source.paths]
     except (OSError, ValueError):
         contents = [f"unreadable {source}"]
     return digest(contents, source.bands, source.position, source.stamp_size)
@@ -44,7 +46,7 @@ def source_digest(source: ImageSource) -> str:
 
 def files_digest(paths: Iterable[Path]) -> str:
     """A hash of these files' names and contents."""
-    return digest({path.name: _file_digest(path, file_version(path)) for path in paths})
+    return digest({path.name: _file_digest(path) for path in paths})
 
 
 def code_digest(*modules: str) -> str:
@@ -71,10 +73,12 @@ def _learner_releases() -> list[str]:
     return [version(name) for name in _LEARNERS.values()]
 
 
-@lru_cache(maxsize=2**17)  # a sweep's cells share their files, and many galaxies may lie on one frame
-def _file_digest(path: Path, _version: object) -> str:
-    hasher = xxhash.xxh3_128()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            hasher.update(block)
-    return hasher.hexdigest()
+def _file_digest(path: Path) -> str:
+    # A sweep's cells share their files, and many galaxies may lie on one frame.
+    version = hash(file_version(path))
+    known_version, known = _file_digests.get(str(path), (None, ""))
+    if known_version != version:
+        with path.open("rb") as file:
+            known = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        _file_digests[str(path)] = version, known
+    return known

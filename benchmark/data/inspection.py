@@ -56,9 +56,14 @@ def inspect_images(catalogue: Catalogue, bands: Sequence[str] | None = None) -> 
 def why_unusable(source: ImageSource, kind: ImageKind | None) -> str:
     """What is wrong with an image that `inspect_images` gave no hash."""
     try:
-        return f"{source} is {read_image(source).kind}, but the others are {kind}"
+        found = read_image(source).kind
     except UnreadableImageError as error:
         return str(error)
+    return (
+        f"{source} is {found}, but the others are {kind}"
+        if kind and not found.offers(kind)
+        else f"{source} could be read only at a second try"
+    )
 
 
 def _common_kind(counts: Counter[ImageKind], bands: Sequence[str] | None) -> ImageKind:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmark.arrays import Floats, Mask, kernel
+from benchmark.arrays import Floats, Ints, Mask, kernel
 
 
 @kernel
@@ -63,3 +63,12 @@ def _nearest_to_centre(detected: Mask) -> tuple[int, int]:
             if detected[y, x] and distance < best:
                 best, nearest = distance, (y, x)
     return nearest
+
+
+@kernel
+def root_of(parent: Ints, region: int) -> int:
+    """The region that this one has been merged into, in a union-find forest."""
+    while parent[region] != region:
+        parent[region] = parent[parent[region]]
+        region = parent[region]
+    return region

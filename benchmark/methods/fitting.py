@@ -1,10 +1,11 @@
 """Build a method from its config, and fit it or load the same fit from the cache."""
 
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from benchmark.data.digests import code_digest, digest, files_digest
@@ -52,11 +53,13 @@ def code_version(spec: MethodSpec) -> str:
     """A hash of the code that the method names, and of the files that its parts say they read."""
     modules, files = [], []
     for node in _targets(spec):
-        module, _, name = str(node["_target_"]).rpartition(".")
-        with suppress(ImportError, ValueError):  # `build` explains a wrong target
-            if files_read := getattr(getattr(import_module(module), name, None), "files_read", None):
+        name = str(node["_target_"])
+        with suppress(ImportError, AttributeError, ValueError):  # `build` explains a wrong target
+            if files_read := getattr(resolve_name(name), "files_read", None):
                 files.append(files_digest(files_read(node)))
-        modules.append(module)
+        while name and name not in sys.modules:
+            name = name.rpartition(".")[0]
+        modules.append(name)
     return digest(code_digest(*modules), files)
 
 

@@ -9,6 +9,7 @@ from benchmark.morphometry.catalogue_variants import catalogue_asymmetry, catalo
 from benchmark.morphometry.flags import Quality
 from benchmark.morphometry.galaxy import Galaxy
 from benchmark.morphometry.gradient_pattern import GradientField, gradient_field
+from benchmark.morphometry.growth import GrowthCurve
 from benchmark.morphometry.settings import Settings
 
 MIN_MASK_PIXELS = 25
@@ -52,9 +53,12 @@ def _mask_is_small(name: str, galaxy: Galaxy, settings: Settings) -> bool:
     return bool(np.count_nonzero(galaxy.mask(getattr(settings, THRESHOLD_OF[name]))) < MIN_MASK_PIXELS)
 
 
+def growth_curve(galaxy: Galaxy, settings: Settings) -> GrowthCurve:
+    return galaxy.circular_growth if settings.variant == "catalogue" else galaxy.growth
+
+
 def _concentration(galaxy: Galaxy, settings: Settings) -> float:
-    growth = galaxy.circular_growth if settings.variant == "catalogue" else galaxy.growth
-    return growth.concentration(settings.outer_fraction, settings.inner_fraction)
+    return growth_curve(galaxy, settings).concentration(settings.outer_fraction, settings.inner_fraction)
 
 
 def _asymmetry(galaxy: Galaxy, settings: Settings) -> float:

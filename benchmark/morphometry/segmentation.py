@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmark.arrays import Array, Floats, Ints, Mask, kernel
+from benchmark.imaging.detection import root_of
 from benchmark.morphometry.ranks import sorted_keys
 
 MIN_AREA = 5
@@ -73,17 +74,17 @@ def _flood(values: Floats, order: Array, width: int, central_peak: int) -> Ints:
         if uphill == pixel:
             count += 1
             labels[pixel], peak[count] = count, level
-        labels[pixel] = own = _root(owner, labels[uphill])
+        labels[pixel] = own = root_of(owner, labels[uphill])
         flux[own] += level
         area[own] += 1
         for step in steps:
             if labels[pixel + step] == 0 or labels[pixel + step] == own:
                 continue
-            other = _root(owner, labels[pixel + step])
+            other = root_of(owner, labels[pixel + step])
             bright, faint = min(own, other), max(own, other)
             if bright == faint or apart[faint]:
                 continue
-            is_target = faint == _root(owner, labels[central_peak])
+            is_target = faint == root_of(owner, labels[central_peak])
             if (
                 area[faint] >= MIN_AREA
                 and flux[faint] - level * area[faint] > _MIN_CONTRAST * flux[faint if is_target else bright]
@@ -97,14 +98,6 @@ def _flood(values: Floats, order: Array, width: int, central_peak: int) -> Ints:
                 area[bright] += area[faint]
 
     for pixel in order:
-        island = _root(owner, labels[pixel])
+        island = root_of(owner, labels[pixel])
         labels[pixel] = island if area[island] >= MIN_AREA else 0
     return labels
-
-
-@kernel
-def _root(owner: Ints, island: int) -> int:
-    while owner[island] != island:
-        owner[island] = owner[owner[island]]
-        island = owner[island]
-    return island

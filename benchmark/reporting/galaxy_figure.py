@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from benchmark.arrays import Floats
-from benchmark.morphometry.cymorph import THRESHOLD_OF, gradients
+from benchmark.morphometry.cymorph import THRESHOLD_OF, gradients, growth_curve
 from benchmark.morphometry.flags import Quality
 from benchmark.morphometry.galaxy import Galaxy
 from benchmark.morphometry.metrics import low_pass
@@ -69,7 +69,7 @@ def galaxy_figure(
 
 
 def _growth(panel: Axes, galaxy: Galaxy, settings: Settings) -> None:
-    curve = galaxy.circular_growth if settings.variant == "catalogue" else galaxy.growth
+    curve = growth_curve(galaxy, settings)
     radius = curve.petrosian_radius
     near = ~(curve.radius > 2.5 * radius)
     panel.plot(curve.radius[near] * galaxy.binning, curve.flux[near], color="black")

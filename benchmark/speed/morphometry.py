@@ -21,6 +21,7 @@ from benchmark.morphometry.gradient_pattern import gradient_field
 from benchmark.morphometry.growth import GrowthCurve
 from benchmark.morphometry.metrics import asymmetry, entropy, smoothness
 from benchmark.speed.timing import Options, Timing, best_time, run_peer_script
+from benchmark.workflows import flag_counts
 from benchmark.workflows.measure import measure
 
 _CLASSES = ("Ei", "Sb", "SBc")
@@ -35,7 +36,7 @@ _JOBS = {
 def run(options: Options) -> Iterator[Timing]:
     """Each time is for one galaxy, averaged over an elliptical, a spiral and a barred spiral."""
     sizes, classes = ((65,), _CLASSES[1:2]) if options.quick else ((65, 129, 257), _CLASSES)
-    logging.getLogger(measure.__module__).setLevel(logging.WARNING)
+    logging.getLogger(flag_counts.__name__).setLevel(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         folder = Path(scratch)
         stamps = {size: [_write_stamp(folder, name, size) for name in classes] for size in sizes}

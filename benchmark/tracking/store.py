@@ -106,7 +106,7 @@ class Store:
             raise UnknownExperimentError(
                 f"There is no experiment '{experiment}' in {self.uri}. It holds: {known or 'nothing yet'}."
             )
-        self.close_abandoned()
+        self.close_abandoned(experiment)
         return self._search([found.experiment_id], "")
 
     def run(self, run_id: str) -> StoredRun | None:
@@ -117,9 +117,12 @@ class Store:
                 raise
             return None
 
-    def close_abandoned(self) -> None:
-        """Mark the runs whose process died. The system frees a dead process's locks."""
-        experiments = [experiment.experiment_id for experiment in self._client.search_experiments()]
+    def close_abandoned(self, experiment: str | None = None) -> None:
+        """Mark the runs whose process died, by default in every experiment. A dead process holds no lock."""
+        if experiment is None:
+            experiments = [found.experiment_id for found in self._client.search_experiments()]
+        else:
+            experiments = [self._experiment_id(experiment)]
         for run in self._search(experiments, f"status = 'RUNNING' and tags.lock_domain = '{_lock_domain()}'"):
             lock = _lock(f"{self._client.get_run(run.run_id).info.experiment_id}-{run.tags['cell_key']}")
             with suppress(Timeout), lock.acquire(blocking=False):

@@ -55,7 +55,7 @@ def run_cell(config: Config) -> tuple[StoredRun, bool]:
     # The run also stores the catalogue's other columns, for the report, and scores that this code computes.
     tags["cell_key"] = digest(tags, table_digest(dataset.galaxies.table), code_digest(__name__))
 
-    store.close_abandoned()
+    store.close_abandoned(experiment)
     with store.holding(experiment, tags["cell_key"]):
         if finished := store.reuse(experiment, tags["cell_key"]):
             return finished, True

@@ -74,8 +74,14 @@ def classify(
         size = _IMAGES_PER_PIECE if any(kinds) else _ROWS_PER_PIECE
         size = min(size, math.ceil(len(catalogue) / shards.count)) if shards else size
         for table in map_chunks(job.label, catalogue, "Classifying", chunk_size=size, workers=shards or 1):
-            rows = counts.rows + np.flatnonzero(table["flags"].str.contains("unreadable"))
-            counts.add(table, (why_unusable((catalogue.images or [])[row], None) for row in rows.tolist()))
+            rows = counts.rows + np.flatnonzero(table["flags"].str.contains("unreadable|wrong_kind"))
+            counts.add(
+                table,
+                (
+                    why_unusable((catalogue.images or [])[row], next(filter(None, kinds), None))
+                    for row in rows.tolist()
+                ),
+            )
             yield table
 
     provenance = {"morphbench": __version__, "models": ", ".join(each.card.run_id for each in models)}

@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 
 import pandas as pd
-from scipy.stats import binomtest
 
 from benchmark.data.table_output import check_output, write_table
 from benchmark.data.tables import numeric_column, read_table
 from benchmark.errors import UserError, some_of
+from benchmark.evaluation.scores import wilson
 from benchmark.workflows.cluster_folder import ClusterFolder
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def _read_labels(path: Path, key: str, known: pd.Series, model: str) -> pd.DataF
     if table["label"].isna().all():
         raise UserError(f"{path} holds no labels. Fill in its 'label' column.")
     keys = numeric_column(table, key, path) if key == "cluster" else table[key].fillna("")
-    if len(unknown := keys[~keys.isin(known)]):
+    if len(unknown := keys[~keys.astype(object).isin(known.astype(object))]):
         value = f"{unknown.iloc[0]:g}".replace("nan", "") if key == "cluster" else unknown.iloc[0]
         raise UserError(
             f"{path}: data row {unknown.index[0] + 1} has {key} '{value}', which is not in these results. "
@@ -99,6 +99,5 @@ def _purity(objects: pd.DataFrame, audited: pd.Series) -> pd.DataFrame:
     agrees = both["label"].str.casefold() == both["seen"].str.casefold()
     rows = []
     for name, group in [("all", agrees), *agrees.groupby(both["label"])]:
-        interval = binomtest(int(group.sum()), len(group)).proportion_ci(method="wilson")
-        rows.append((name, len(group), int(group.sum()), group.mean(), *interval))
+        rows.append((name, len(group), int(group.sum()), *wilson(float(group.mean()), len(group))))
     return pd.DataFrame(rows, columns=["label", "n_audited", "n_agree", "purity", "low", "high"])

@@ -45,19 +45,25 @@ class Survey:
     def sample_patches(self, count: int, seed: int) -> tuple[Floats, int]:
         """The features of the `count` patches that draw the lowest lots, and the number of objects seen."""
         random = np.random.default_rng(seed)
-        features = np.empty((0, len(self.kind.bands) * (self.detection.side // 2)), np.float32)
-        lots, n_objects = np.empty(0), 0
+        features = np.empty((count, len(self.kind.bands) * (self.detection.side // 2)), np.float32)
+        lots, arrival, n_patches, n_objects = np.full(count, np.inf), np.zeros(count, int), 0, 0
         for tile in tqdm(self.tiles, "Sampling patches", unit="tile", disable=None, leave=False, delay=1):
             objects, patches, _ = self._detect(tile)
             y, x = objects.y[objects.has_patch], objects.x[objects.has_patch]
-            lots = np.append(lots, random.random(len(y)))
-            kept = lots < (np.partition(lots, count)[count] if len(lots) > count else 1)
-            old, new = np.split(kept, [len(features)])
-            features, lots = np.vstack([features[old], patches.features(y[new], x[new])]), lots[kept]
-            n_objects += len(objects.table)
+            drawn = random.random(len(y))
+            limit = np.partition(np.concatenate([lots, drawn, [np.inf]]), count)[count]
+            new = np.flatnonzero(drawn < limit)
+            slots = np.flatnonzero(lots >= limit)[: len(new)]
+            features[slots], lots[slots], arrival[slots] = (
+                patches.features(y[new], x[new]),
+                drawn[new],
+                n_patches + new,
+            )
+            n_patches, n_objects = n_patches + len(y), n_objects + len(objects.table)
             del objects, patches  # before the next tile is read
         self._require_objects(n_objects > 0)
-        return features, n_objects
+        filled = np.flatnonzero(np.isfinite(lots))
+        return features[filled[np.argsort(arrival[filled])]], n_objects
 
     def describe_objects(self, vocabulary: Vocabulary) -> tuple[pd.DataFrame, Counts]:
         """Every object once, in the order of their ids, and its histogram of patch types.

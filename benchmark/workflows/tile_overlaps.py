@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from benchmark.arrays import Ints, Mask
 from benchmark.clustering.objects import Objects
-from benchmark.data.crossmatch import match_positions
+from benchmark.data.crossmatch import unit_vectors
 from benchmark.data.fields import Tile
 
 
@@ -18,10 +19,7 @@ class Overlaps:
 
     def __init__(self, tiles: Sequence[Tile]) -> None:
         self._grids = [tile.grid for tile in tiles]
-        self._centres = np.array([grid.to_sky(grid.shape[1] / 2, grid.shape[0] / 2) for grid in self._grids])
-        self._radii = np.array(
-            [np.hypot(*tile.grid.shape) / 2 * (tile.kind.pixel_scale or 0) for tile in tiles]
-        )
+        self._neighbours = _neighbours(tiles)
         self._waiting: dict[int, list[Ints]] = defaultdict(list)  # rows of x, y and object number
         self._twins: dict[int, list[int]] = defaultdict(list)
         self._seen = 0
@@ -29,7 +27,7 @@ class Overlaps:
     def shared_part(self, tile: int, objects: Objects) -> Objects:
         """The objects with only the pixels that `add` can need, so that a job sends back little."""
         near = np.zeros(len(objects.table), bool)
-        for other in self._neighbours(tile) if len(near) else ():
+        for other in self._neighbours[tile] if len(near) else ():
             near |= self._near(other, tile, objects.table)
         kept = near[objects.owner]
         return replace(
@@ -39,7 +37,7 @@ class Overlaps:
     def add(self, tile: int, objects: Objects) -> None:
         if earlier := self._waiting.pop(tile, None):
             self._pair(np.hstack(earlier), objects, self._grids[tile].shape)
-        for other in self._neighbours(tile):
+        for other in self._neighbours[tile]:
             if other > tile and len(objects.owner):
                 self._waiting[other].append(self._pixels_on(other, tile, objects))
         self._seen += len(objects.table)
@@ -55,12 +53,6 @@ class Overlaps:
             if kept[row] and row in self._twins:
                 kept[self._twins[row]] = False
         return kept
-
-    def _neighbours(self, tile: int) -> list[int]:
-        ra, dec = self._centres.T
-        arcsec = match_positions(ra, dec, ra[[tile]], dec[[tile]], np.inf)[1]
-        close = np.flatnonzero(arcsec < self._radii + self._radii[tile]).tolist()
-        return [other for other in close if other != tile]
 
     def _near(self, other: int, tile: int, table: pd.DataFrame) -> Mask:
         """Which of the tile's objects may reach onto the other tile."""
@@ -82,9 +74,28 @@ class Overlaps:
         owners[objects.y, objects.x] = objects.owner
         x, y, numbers = earlier
         pairs, shared = np.unique([numbers, owners[y, x]], axis=1, return_counts=True)
-        old_area, new_area = np.bincount(numbers), np.bincount(objects.owner)
+        old_area, new_area = (
+            dict(zip(*np.unique(numbers, return_counts=True), strict=True)),
+            np.bincount(objects.owner),
+        )
         for old, new, count in zip(*pairs, shared, strict=True):
             # Deblended neighbours may swap a few pixels between tiles; the same object shares most.
             if new >= 0 and 2 * count >= min(old_area[old], new_area[new]):
                 self._twins[old].append(self._seen + new)
                 self._twins[self._seen + new].append(old)
+
+
+def _neighbours(tiles: Sequence[Tile]) -> list[list[int]]:
+    """For each tile, the others whose enclosing circle meets its own. A tile without a WCS has none."""
+    centres = np.array([tile.grid.to_sky(tile.grid.shape[1] / 2, tile.grid.shape[0] / 2) for tile in tiles])
+    arcsec = np.array([np.hypot(*tile.grid.shape) / 2 * (tile.kind.pixel_scale or 0) for tile in tiles])
+    places, radii = unit_vectors(*centres.T), np.radians(arcsec / 3600)
+    placed = np.flatnonzero(np.isfinite(places).all(axis=1))
+    neighbours: list[list[int]] = [[] for _ in tiles]
+    for a, b in sorted(
+        placed[KDTree(places[placed]).query_pairs(2 * radii.max(), output_type="ndarray")].tolist()
+    ):
+        if np.linalg.norm(places[a] - places[b]) < radii[a] + radii[b]:
+            neighbours[a].append(b)
+            neighbours[b].append(a)
+    return neighbours

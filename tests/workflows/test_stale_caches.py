@@ -2,12 +2,16 @@
 
 import errno
 import importlib
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import benchmark
+from benchmark.code_hashes import source_hash
 from benchmark.data.catalogue import read_catalogue
 from benchmark.data.inspection import inspect_images
 from benchmark.data.simulator import simulated_catalogue
@@ -73,12 +77,35 @@ def test_an_edit_to_a_nested_part_counts_once_it_is_reloaded(own_code, tmp_path)
 
 def test_code_counts_through_a_packages_imports_but_its_comments_do_not(own_code):
     own_code("kit/__init__.py", "from .parts import Part\n")
-    own_code("kit/parts.py", "class Part:\n    def size(self):\n        import sizes\n")
+    own_code("kit/parts.py", "class Part:\n    def size(self):\n        import sizes.small\n")
+    own_code("sizes/small.py", "")
     versions = []
     for text in ("SIZE = 1", "SIZE = 1  # pixel", "SIZE = 22"):
-        own_code("sizes.py", text)
-        versions.append(code_version({"_target_": "kit.Part"}))
+        own_code("sizes/__init__.py", text)
+        versions.append(code_version({"_target_": "kit.Part.size"}))
     assert versions[0] == versions[1] != versions[2]
+
+
+def test_an_edit_between_the_import_and_the_first_run_is_refused(own_code, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    own_code("early.py", "class Part: ...")
+    os.utime(tmp_path / "early.py", (0, 0))
+    module = importlib.import_module("early")
+    own_code("early.py", "class Part:\n    size = 2")
+    with pytest.raises(benchmark.UserError, match="has changed since it was imported"):
+        code_version({"_target_": "early.Part"})
+    importlib.reload(module)
+    assert code_version({"_target_": "early.Part"})
+
+
+def test_libraries_that_lie_beside_the_package_are_not_read(tmp_path):
+    shutil.copytree(
+        Path(benchmark.__file__).parent, tmp_path / "benchmark", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (tmp_path / "numba.py").write_text("not Python")
+    script = "import benchmark.arrays as a; print(a.__file__, a.source_hash(a.__name__))"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == f"{tmp_path / 'benchmark' / 'arrays.py'} {source_hash('benchmark.arrays')}\n"
 
 
 def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(own_code, tmp_path):

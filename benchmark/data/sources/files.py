@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from benchmark.data.digests import digest
@@ -50,12 +51,13 @@ class Files:
         _log.warning(message)
         self.warnings.append(message)
 
+    @cached_property
+    def _own_folders(self) -> list[Path]:
+        return [self.own, *sorted(path for path in self.own.iterdir() if path.is_dir())] if self.own else []
+
     def find_own(self, *names: str) -> Path | None:
         """The first of `names` in the user's folder or in a folder just below it."""
-        if self.own is None:
-            return None
-        folders = [self.own, *sorted(path for path in self.own.iterdir() if path.is_dir())]
-        paths = (folder / name for name in names for folder in folders)
+        paths = (folder / name for name in names for folder in self._own_folders)
         return next(filter(Path.exists, paths), None)
 
     def find_own_or_wrapped(self, *names: str) -> Path | None:

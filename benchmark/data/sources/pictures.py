@@ -31,7 +31,7 @@ def add_pictures(job: Job, table: pd.DataFrame, key: str, source: Path | IO[byte
 def _copy(
     job: Job, table: pd.DataFrame, key: str, readers: Mapping[str, Callable[[], bytes]]
 ) -> pd.DataFrame:
-    table = job.keep(table, (table[key] + ".jpg").isin(list(readers)), "with an image")
+    table = job.keep(table, (table[key] + ".jpg").astype(object).isin(list(readers)), "with an image")
     table = job.with_images(job.sample(table), "jpg")
     for name, image in with_progress(zip(table[key], table["image"], strict=True), len(table)):
         if not (job.folder / image).exists():
