@@ -27,7 +27,7 @@ def test_objects_are_placed_cut_by_size_and_flagged():
     field.pixels[:, 20, 70] = np.nan
     table = found(field)
     np.testing.assert_allclose(table["x"], [9, 30, 50, 70, 85], atol=0.5)
-    assert table["flags"].tolist() == ["edge", "saturated", "masked", "saturated;masked", ""]
+    assert table["flags"].tolist() == ["edge", "saturated", "masked", "saturated|masked", ""]
 
 
 def test_touching_objects_are_split_only_on_request():

@@ -6,6 +6,7 @@ import pytest
 
 from benchmark.errors import UserError
 from benchmark.methods import storage
+from benchmark.methods.fit_cache import load_or_make
 from benchmark.methods.majority import Majority
 
 
@@ -20,7 +21,7 @@ def test_a_model_that_names_functions_or_strange_classes_is_refused(tmp_path, st
 
 def test_a_damaged_cached_fit_is_made_again(tmp_path):
     path = tmp_path / "m.skops"
-    assert storage.load_or_make(path, lambda: [1]) == [1]
-    assert storage.load_or_make(path, lambda: [2]) == [1]
+    assert load_or_make(path, lambda: [1]) == [1]
+    assert load_or_make(path, lambda: [2]) == [1]
     path.write_bytes(path.read_bytes()[:50])
-    assert storage.load_or_make(path, lambda: [3]) == [3]
+    assert load_or_make(path, lambda: [3]) == [3]
