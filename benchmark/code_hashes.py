@@ -62,7 +62,8 @@ def _check_loaded(module: _Module, on_disk: str) -> None:
     """Results of the code in memory must not be stored under the hash of other code."""
     if spec := getattr(sys.modules.get(module.name), "__spec__", None):
         known_spec, loaded = _as_loaded.get(module.name, (None, ""))
-        if loaded != on_disk if known_spec is spec else _is_newer_than_its_import(module.file):
+        changed = loaded != on_disk if known_spec is spec else _is_newer_than_its_import(module.file)
+        if changed:
             raise UserError(f"{module.file} has changed since it was imported. Reload it, or start again.")
         _as_loaded[module.name] = spec, on_disk
 

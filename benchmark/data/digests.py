@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
@@ -55,17 +55,20 @@ def code_digest(*modules: str) -> str:
     return digest(source_hash(*others), _learner_releases())
 
 
-def modules_of(part: object) -> set[str]:
-    """The modules that define a dataclass and the dataclasses among its settings."""
-    if isinstance(part, dict | list | tuple):
-        return {
-            name for item in (part.values() if isinstance(part, dict) else part) for name in modules_of(item)
-        }
-    if is_dataclass(part):
-        return {type(part).__module__} | modules_of(
-            [getattr(part, field.name, None) for field in fields(part)]
-        )
-    return set()
+def modules_of(*parts: object) -> set[str]:
+    """The modules that define these parts and the dataclasses among their settings."""
+    return {type(each).__module__ for each in (*parts, *_dataclasses_in(parts))}
+
+
+def _dataclasses_in(value: object) -> Iterator[object]:
+    if is_dataclass(value):
+        yield value
+        value = [getattr(value, field.name, None) for field in fields(value)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _dataclasses_in(item)
 
 
 @cache
@@ -75,10 +78,10 @@ def _learner_releases() -> list[str]:
 
 def _file_digest(path: Path) -> str:
     # A sweep's cells share their files, and many galaxies may lie on one frame.
-    version = hash(file_version(path))
+    current = hash(file_version(path))
     known_version, known = _file_digests.get(str(path), (None, ""))
-    if known_version != version:
+    if known_version != current:
         with path.open("rb") as file:
             known = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-        _file_digests[str(path)] = version, known
+        _file_digests[str(path)] = current, known
     return known

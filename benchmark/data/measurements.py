@@ -98,7 +98,7 @@ def measure_once(step: ImageStep, galaxies: Catalogue, workers: int | None = Non
 def measure_galaxies(step: ImageStep, galaxies: Catalogue) -> Measurements:
     """Apply `step` to every galaxy. The cache needs the `digest` column that `inspect_images` adds."""
     assert galaxies.images is not None
-    code = code_digest(type(step).__module__, *modules_of(step), __name__)
+    code = code_digest(*modules_of(step), __name__)
     shelf = _Shelf.at(cache_folder("steps", digest(_FORMAT_VERSION, step, galaxies.kind, code)))
     keys = galaxies.table["digest"].tolist()
     missing = {

@@ -154,8 +154,7 @@ class Method(Predictor):
             representation.fit(measured, training.seed)
             return representation
 
-        parts = representation, representation.step()
-        modules = {type(part).__module__ for part in parts} | modules_of(parts)
+        modules = modules_of(representation, representation.step())
         key = digest(
             representation, code_digest(*modules), fingerprint(training.train.galaxies), training.seed
         )

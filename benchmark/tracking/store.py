@@ -52,7 +52,7 @@ class Store:
 
     def reuse(self, experiment: str, cell_key: str) -> StoredRun | None:
         """The finished run of a cell that we hold, if any, which counts from now on as its latest."""
-        runs = self._search([self._experiment_id(experiment)], f"tags.cell_key = '{cell_key}'")
+        runs = self._search(self._experiment_id(experiment), f"tags.cell_key = '{cell_key}'")
         for run in runs:
             if run.outcome == "running" and run.tags["lock_domain"] == _lock_domain():
                 self._end(run.run_id, "KILLED", _DIED)
@@ -107,7 +107,7 @@ class Store:
                 f"There is no experiment '{experiment}' in {self.uri}. It holds: {known or 'nothing yet'}."
             )
         self.close_abandoned(experiment)
-        return self._search([found.experiment_id], "")
+        return self._search(found.experiment_id, "")
 
     def run(self, run_id: str) -> StoredRun | None:
         try:
@@ -120,11 +120,14 @@ class Store:
     def close_abandoned(self, experiment: str | None = None) -> None:
         """Mark the runs whose process died, by default in every experiment. A dead process holds no lock."""
         if experiment is None:
-            experiments = [found.experiment_id for found in self._client.search_experiments()]
-        else:
-            experiments = [self._experiment_id(experiment)]
-        for run in self._search(experiments, f"status = 'RUNNING' and tags.lock_domain = '{_lock_domain()}'"):
-            lock = _lock(f"{self._client.get_run(run.run_id).info.experiment_id}-{run.tags['cell_key']}")
+            for found in self._client.search_experiments():
+                self.close_abandoned(found.name)
+            return
+        experiment_id = self._experiment_id(experiment)
+        for run in self._search(
+            experiment_id, f"status = 'RUNNING' and tags.lock_domain = '{_lock_domain()}'"
+        ):
+            lock = _lock(f"{experiment_id}-{run.tags['cell_key']}")
             with suppress(Timeout), lock.acquire(blocking=False):
                 if self._client.get_run(run.run_id).info.status == "RUNNING":
                     self._end(run.run_id, "KILLED", _DIED)
@@ -133,10 +136,10 @@ class Store:
         self._client.set_tag(run_id, "reason", reason[:_MAX_TEXT])
         self._client.set_terminated(run_id, status)
 
-    def _search(self, experiment_ids: list[str], condition: str) -> list[StoredRun]:
+    def _search(self, experiment_id: str, condition: str) -> list[StoredRun]:
         runs, token = [], None
         while True:
-            page = self._client.search_runs(experiment_ids, condition, page_token=token)
+            page = self._client.search_runs([experiment_id], condition, page_token=token)
             runs += [StoredRun.of(self._client, run) for run in page if "cell_key" in run.data.tags]
             if not (token := page.token):
                 return runs

@@ -68,20 +68,14 @@ def classify(
         parallel=len(catalogue) > _WORTH_WORKERS_IMAGES,
         progress=cache_folder("classify") / digest(output.resolve()),
     )
-    counts = FlagCounts()
+    counts, sources, kind = FlagCounts(), catalogue.images or [], next(filter(None, kinds), None)
 
     def tables() -> Iterator[pd.DataFrame]:
         size = _IMAGES_PER_PIECE if any(kinds) else _ROWS_PER_PIECE
         size = min(size, math.ceil(len(catalogue) / shards.count)) if shards else size
         for table in map_chunks(job.label, catalogue, "Classifying", chunk_size=size, workers=shards or 1):
             rows = counts.rows + np.flatnonzero(table["flags"].str.contains("unreadable|wrong_kind"))
-            counts.add(
-                table,
-                (
-                    why_unusable((catalogue.images or [])[row], next(filter(None, kinds), None))
-                    for row in rows.tolist()
-                ),
-            )
+            counts.add(table, (why_unusable(sources[row], kind) for row in rows.tolist()))
             yield table
 
     provenance = {"morphbench": __version__, "models": ", ".join(each.card.run_id for each in models)}

@@ -83,7 +83,7 @@ def plain_errors() -> Iterator[None]:
 
 @contextmanager
 def composing_once() -> Iterator[None]:
-    """Hydra composes each cell to check the sweep and again to run it: most of a repeated sweep's time."""
+    """Hydra composes each cell to check the sweep and again to run it, at a tenth of a second each."""
     compose, checked = ConfigLoaderImpl.load_sweep_config, dict[str, DictConfig | None]()
 
     def load(loader: ConfigLoaderImpl, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
