@@ -25,12 +25,12 @@ def draw_galaxy(
     # Each component is (light, share of the flux, redness); the classes' colours overlap.
     old = random.normal(0.45, 0.1)
     if gz2_class.startswith("E"):
-        light = _sersic(np.hypot(np.hypot(major, minor / axis_ratio), core), random.uniform(2, 5))
+        light = sersic_light(np.hypot(np.hypot(major, minor / axis_ratio), core), random.uniform(2, 5))
         components = [(light, 1.0, old)]
     else:
         bulge_share = random.uniform(*_BULGE_SHARE[gz2_class[-1]])
         bulge_radius = np.hypot(np.hypot(major, minor / (0.5 + axis_ratio / 2)), core) / 0.3
-        components = [(_sersic(bulge_radius, random.uniform(1.5, 3.5)), bulge_share, old)]
+        components = [(sersic_light(bulge_radius, random.uniform(1.5, 3.5)), bulge_share, old)]
         components += _disc(gz2_class, major, minor / axis_ratio, 1 - bulge_share, old, random)
 
     wavelength = np.linspace(-1, 1, n_bands)[:, None, None] if n_bands > 1 else np.zeros((1, 1, 1))
@@ -48,7 +48,7 @@ def _disc(
     pitch = np.radians(_PITCH_DEGREES[gz2_class[-1]] * random.uniform(0.7, 1.3)) * random.choice((-1, 1))
     arm_count = 2 if barred else random.choice((2, 2, 3, 4))
     phase = arm_count * (azimuth - np.log(np.maximum(radius, start) / start) / np.tan(pitch))
-    disc = _sersic(radius / 1.2, 1)
+    disc = sersic_light(radius / 1.2, 1)
     knots = 1 + 30 * (random.random(radius.shape) < 0.02)
     arms = disc * knots * (1 + np.cos(phase)) ** 2 / (1 + np.exp(-8 * (radius - start)))
 
@@ -61,6 +61,7 @@ def _disc(
     return [(light, share * part, red) for light, part, red in parts]
 
 
-def _sersic(radius: Floats, index: float) -> Floats:
+def sersic_light(radius: Floats, index: float) -> Floats:
+    """The brightness at `radius`, in half-light radii, as a share of the centre's."""
     light: Floats = np.exp(-(2 * index - 1 / 3) * radius ** (1 / index))
     return light

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from benchmark.arrays import Floats
-from benchmark.data.galaxy_model import draw_galaxy
+from benchmark.data.galaxy_model import draw_galaxy, sersic_light
 from benchmark.data.images import Image
 from benchmark.data.other_surveys import flux_image, log_uniform, saved_and_read
 from benchmark.imaging.stretch import asinh_stretch
@@ -42,9 +42,7 @@ def _galaxy(radius: float, side: int, random: np.random.Generator) -> Floats:
         return np.asarray(draw_galaxy(str(random.choice(_GALAXIES)), radius, side, 1, random)[0])
     y, x = np.indices((side, side)) - side // 2
     index = random.uniform(0.8, 2)
-    return np.asarray(
-        np.exp(-(2 * index - 1 / 3) * (np.hypot(x, y / random.uniform(0.8, 1)) / radius) ** (1 / index))
-    )
+    return sersic_light(np.hypot(x, y / random.uniform(0.8, 1)) / radius, index)
 
 
 def _point_spread(fwhm: float, side: int, random: np.random.Generator) -> Floats:

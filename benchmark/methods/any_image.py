@@ -13,10 +13,8 @@ from benchmark.imaging.stars import flags_of
 from benchmark.imaging.subject import RESOLVED, WORKING_SIDE, Subject, find_subject
 from benchmark.methods.pixels import Pixels
 
-_SKY, _PEAK = (
-    15.0,
-    205.0,
-)  # of a view's bytes, which leaves room for the noise below and the reddest band above
+# Levels among a view's bytes. They leave room for the noise below, and for the reddest band above.
+_SKY, _PEAK = 15.0, 205.0
 
 
 @dataclass(frozen=True)
@@ -58,9 +56,8 @@ def _colours(image: Image) -> Floats:
         return image.pixels
     order = np.array([bands.index(band) for band in bluest_first(bands)])
     groups = [order[:1], order, order[1:]] if len(bands) == 2 else np.array_split(order, 3)
-    lit = np.asarray(
-        np.isfinite(image.pixels).any(axis=(1, 2))
-    )  # a band that was not observed must not blank its group
+    # A band that was not observed must not blank its group.
+    lit = np.asarray(np.isfinite(image.pixels).any(axis=(1, 2)))
     return np.stack(
         [image.pixels[group[lit[group]] if lit[group].any() else group].mean(axis=0) for group in groups]
     )

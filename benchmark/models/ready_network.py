@@ -37,9 +37,8 @@ class ReadyNetwork:
 
         def cost(warmth: Floats) -> float:
             said = cls(network, offsets, warmth, errors).predict_proba(views)[np.arange(len(views)), classes]
-            return float(
-                warmth @ warmth - weights @ np.log(said + 1e-12)
-            )  # a prior, for when galaxies are few
+            prior = warmth @ warmth  # for when galaxies are few
+            return float(prior - weights @ np.log(said + 1e-12))
 
         return cls(network, offsets, minimize(cost, np.zeros(2)).x, errors)
 

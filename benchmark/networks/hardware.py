@@ -27,11 +27,11 @@ def accelerator_name() -> str | None:
     )
 
 
-def staged(values: Array | Tensor) -> Tensor:
+def staged(values: Array) -> Tensor:
     """A batch where it is jittered. A copy to a card does not wait, so fetching runs ahead."""
     tensor = torch.as_tensor(values)
     tensor = tensor.float() if tensor.dtype == torch.float64 else tensor
-    if device().type != "cuda" or tensor.is_cuda:  # Apple's GPU cannot sample beyond a picture's edge
+    if device().type != "cuda":  # Apple's GPU cannot sample beyond a picture's edge
         return tensor
     return tensor.pin_memory().to(device(), non_blocking=True)
 

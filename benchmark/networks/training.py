@@ -131,25 +131,19 @@ class Trainer:
         """One update. Gives the main head's loss and score."""
         pictures = self.recipe.augmentation(staged(train.fetch(rows)).float(), self.size).to(device())
         labels, weights = (staged(each[rows]).to(device()) for each in (train.labels, train.weights))
-        loss, logged = self._loss(pictures, labels, weights)
-        loss.backward()
-        for optimiser in self.optimisers:
-            group = optimiser.param_groups[0]
-            group["lr"] = rate * group["peak"]
-            optimiser.step()
-            optimiser.zero_grad()
-        return logged
-
-    def _loss(self, pictures: Tensor, labels: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """What is minimised, and the main head's loss and score."""
         with mixed_precision():
             output = self.module(pictures)
         heads = output if isinstance(output, tuple) else (output,)
         main, *auxiliary = (
             (weights * self.objective.losses(head.float(), labels, True)).mean() for head in heads
         )
-        score = self.objective.score(heads[0].detach().float(), labels)
-        return main + _AUXILIARY_WEIGHT * sum(auxiliary), torch.stack([main.detach(), score])
+        (main + _AUXILIARY_WEIGHT * sum(auxiliary)).backward()
+        for optimiser in self.optimisers:
+            group = optimiser.param_groups[0]
+            group["lr"] = rate * group["peak"]
+            optimiser.step()
+            optimiser.zero_grad()
+        return torch.stack([main.detach(), self.objective.score(heads[0].detach().float(), labels)])
 
     def _validate(self, validation: Examples) -> dict[str, float]:
         if not len(validation):

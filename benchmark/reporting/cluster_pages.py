@@ -1,7 +1,6 @@
 """Self-contained pages of objects: label clusters or stamps, audit objects blind, and see look-alikes."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -110,8 +109,9 @@ def write_annotation_page(
     """A class's key is the first free letter of its name. The browser keeps the work under `store`."""
     keys: dict[str, str] = {}
     for name in classes:
-        letters = (each for each in name.lower() + ascii_lowercase if each in ascii_lowercase)
-        keys.update(islice(((each, name) for each in letters if each not in {*keys, *_ACTION_KEYS}), 1))
+        free = set(ascii_lowercase) - {*keys, *_ACTION_KEYS}
+        if key := next((letter for letter in name.lower() + ascii_lowercase if letter in free), None):
+            keys[key] = name
     cards = [_Card(name, name, {"": [_Stamp(url or "")]}) for name, url in pictures.items()]
     command = "morphbench annotate INPUT -o FOLDER --labels labels.csv"
     _write(

@@ -41,9 +41,8 @@ def corrected(counts: Floats, confusion: Floats, random: np.random.Generator) ->
     The limits come from drawing both the counts and the confusion matrix again.
     """
     prior = 1 / len(counts)
-    confusion = confusion + np.diag(
-        confusion.sum(axis=1) == 0
-    )  # a class that was never tested counts as right
+    never_tested = confusion.sum(axis=1) == 0
+    confusion = confusion + np.diag(never_tested)  # such a class counts as always right
     shares = np.vstack([counts / counts.sum(), random.dirichlet(counts + 0.5, _DRAWS)])
     drawn = np.stack([random.dirichlet(row + prior, _DRAWS) for row in confusion], axis=1)
     rates = np.concatenate([(confusion / confusion.sum(axis=1, keepdims=True))[None], drawn])

@@ -123,15 +123,13 @@ class _Galaxy:
             return Screened(kind, ("wrong_kind",), [], f"{self._source} {error}")
 
     def _measure(self, request: Request, step: ImageStep) -> Measurement:
-        key = repr(step), request.kind
+        key = repr(step), None if step.takes_any_image else request.kind
         if type(step).measure_source is not ImageStep.measure_source:  # it reads the file in its own way
             if self._degradation:
                 raise UserError(f"{type(step).__name__} reads its own files, so they cannot be degraded.")
             return step.measure_source(self._source, request.kind)
-        if step.takes_any_image:
-            return step.measure(self._image(step))
         if key not in self._measured:
-            image = self._image(step).conformed(request.kind)
+            image = self._image(step) if step.takes_any_image else self._image(step).conformed(request.kind)
             # A user's step may write to the pixels, which the next one reads.
             self._measured[key] = step.measure(replace(image, pixels=image.pixels.copy()))
         return self._measured[key]

@@ -44,11 +44,11 @@ def pretrain(output: Path | str, overrides: Sequence[str] = ()) -> Path:
         renderings = Renderings(parts["view"], config["renderings"])
         settings = (parts[name] for name in ("architecture", "recipe", "symmetries", "seed"))
         graph = trained_graph(lessons, renderings, *settings)
-        store(draft, graph, parts["view"], lessons, config)
+        _store(draft, graph, parts["view"], lessons, config)
     return Path(output)
 
 
-def store(folder: Path, graph: bytes, view: AnyImage, lessons: Lessons, config: Config) -> None:
+def _store(folder: Path, graph: bytes, view: AnyImage, lessons: Lessons, config: Config) -> None:
     """Calibrate the trained network on the validation galaxies, and write it with its card."""
     galaxies, held_out = lessons.galaxies, lessons.held_out
     views, labels = measure_galaxies(view, galaxies.take(held_out)), lessons.labels[held_out]

@@ -28,9 +28,8 @@ REPORT_FILES = ("index.html", "tables.md", "tables.tex", "results.csv", "mistake
 class Report:
     page: Path
     results: pd.DataFrame  # as in results.csv
-    accuracy: list[
-        Table
-    ]  # methods by K cut or degradation, for each study; in a numeric one, each cut's scores
+    # For each study, methods by K cut or degradation. A numeric study has each cut's scores instead.
+    accuracy: list[Table]
 
 
 def report(
