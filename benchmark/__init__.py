@@ -6,7 +6,7 @@ Each command is a function here. They load on first use, so importing the packag
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 _MODULE_OF = {
     "UserError": "errors",

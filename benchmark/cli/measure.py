@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--segmentation", type=Path, metavar="IMAGE", help="a number for each source, and 0 for the sky")
     add("--psf", type=Path, metavar="IMAGE", help="a star, for the fits; adds the Sérsic fit")
     add("--seeing", type=float, metavar="ARCSEC", help="the PSF's FWHM; adds the sizes and K")
-    add("--pixel-scale", type=float, metavar="ARCSEC", help="if the images have no WCS")
+    add("--pixel-scale", type=float, metavar="ARCSEC", help="in place of the WCS's")
     add("--figures", type=Path, metavar="DIR", help="draw a diagnostic figure of each galaxy")
     add("--workers", type=positive_int, help="processes; by default all cores, if the job is long enough")
 

@@ -7,10 +7,16 @@ if TYPE_CHECKING:
 
 
 def main(arguments: Sequence[str]) -> None:
+    from benchmark.workflows.sweep.receipt import with_receipt
+
+    _print_cells(with_receipt(arguments, lambda: _run(arguments)))
+
+
+def _run(arguments: Sequence[str]) -> "pd.DataFrame":
     from benchmark.workflows.sweep.run import SweepError, run
 
     try:
-        _print_cells(run(*arguments))
+        return run(*arguments)
     except SweepError as error:
         if len(error.cells) > 1 or error.cells["run_id"].notna().any():
             _print_cells(error.cells)

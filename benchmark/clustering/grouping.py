@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.vq import vq
 from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
 from benchmark.arrays import Floats, Ints
@@ -51,7 +51,8 @@ def fit_centres(vectors: Floats, k: int, seed: int) -> Floats:
 
 
 def nearest_centre(vectors: Floats, centres: Floats) -> Ints:
-    clusters: Ints = pairwise_distances_argmin(vectors, centres)
+    """scikit-learn's search spends longer on checking a few hundred vectors than on placing them."""
+    clusters: Ints = vq(vectors.astype(float), centres.astype(float), check_finite=False)[0]
     return clusters
 
 

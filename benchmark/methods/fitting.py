@@ -61,7 +61,7 @@ def code_version(spec: MethodSpec) -> str:
     return digest(code_digest(*targets), files)
 
 
-def libraries_of(spec: MethodSpec) -> set[str]:
+def libraries_of(spec: MethodSpec) -> frozenset[str]:
     """The installed packages that the method computes with."""
     return libraries_used(*(resolve_name(str(node["_target_"])) for node in _targets(spec)))
 

@@ -75,10 +75,15 @@ class PatchHistograms(Representation):
         return vectors.astype(np.float32)
 
     def _counts(self, measured: Measurements) -> Counts:
-        finder = TypeFinder(self.vocabulary_)
-        types = np.concatenate([finder.types(rows[:, :-2]) for rows in measured])
-        owner = np.repeat(np.arange(len(measured)), [len(rows) for rows in measured])
-        return count_types(owner, types, len(measured), self.vocabulary_.n_types)
+        """A prediction and an embedding of the same galaxies share them."""
+        counted_by, counts = measured.derived.get(PatchHistograms, (None, None))
+        if counted_by is not self.vocabulary_:
+            finder = TypeFinder(self.vocabulary_)
+            types = np.concatenate([finder.types(rows[:, :-2]) for rows in measured])
+            owner = np.repeat(np.arange(len(measured)), [len(rows) for rows in measured])
+            counts = count_types(owner, types, len(measured), self.vocabulary_.n_types)
+            measured.derived[PatchHistograms] = self.vocabulary_, counts
+        return counts
 
 
 def _layout(places: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmark.arrays import Floats, Mask
+from benchmark.arrays import Floats, Ints, Mask
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.measurements import ImageStep, Measurements, measure_galaxies
 from benchmark.errors import DeclinedError, UserError, some_of
@@ -24,6 +24,8 @@ from benchmark.runtime.shelf import Record
 IMPUTED = "imputed"  # the flag of a galaxy with a missing feature
 
 Measure = Callable[[ImageStep, Catalogue], Measurements]
+_Fitted = tuple[Representation, Floats | None]  # with the training galaxies' features, if they are kept
+_MOST_SHARED_BYTES = 2**27
 
 
 class Prediction(NamedTuple):
@@ -106,7 +108,7 @@ class Method(Predictor):
         self._check_inputs(training)
         known = self._choose_outputs(training)
         measured = self._measure(train.galaxies, measure_galaxies)
-        self.representation, fitted_step_seconds = self._fit_representation(measured, training)
+        (self.representation, shared), fitted_step_seconds = self._fit_representation(measured, training)
 
         labelled, withheld = np.flatnonzero(train.known), np.flatnonzero(~train.known)
         held_out = self._measure(validation.galaxies.take(known), measure_galaxies)
@@ -116,7 +118,11 @@ class Method(Predictor):
 
         began = time.perf_counter()
         transform = self.representation.transform
-        features = transform(measured.take(labelled))
+
+        def features_of(rows: Ints) -> Features:
+            return transform(measured.take(rows)) if shared is None else shared[rows]
+
+        features = features_of(labelled)
         # With no validation rows, the classifier still gets features of the right type.
         no_rows = features.take(labelled[:0]) if isinstance(features, Measurements) else features[:0]
         self._learn(
@@ -124,7 +130,7 @@ class Method(Predictor):
                 features,
                 train.labels[labelled],
                 groups,
-                transform(measured.take(withheld)) if len(withheld) else None,
+                features_of(withheld) if len(withheld) else None,
                 None if train.votes is None else train.votes[self.classes_].to_numpy(float)[labelled],
             ),
             Sample(transform(held_out) if len(held_out) else no_rows, validation.labels[known]),
@@ -219,16 +225,19 @@ class Method(Predictor):
         values = galaxies.table[list(self.representation.columns())].to_numpy(float)
         return Measurements([Record(row, (), 0.0) for row in values])
 
-    def _fit_representation(self, measured: Measurements, training: Training) -> tuple[Representation, float]:
+    def _fit_representation(self, measured: Measurements, training: Training) -> tuple[_Fitted, float]:
+        """Cells that differ only in their labels, balance or classifier share this work."""
         representation = self.representation
         if type(representation).fit is Representation.fit:
-            return representation, 0.0
+            return (representation, None), 0.0
 
-        def fit() -> Representation:
+        def fit() -> _Fitted:
             representation.fit(measured, training.seed)
-            return representation
+            features = representation.transform(measured)
+            is_small = isinstance(features, np.ndarray) and features.nbytes <= _MOST_SHARED_BYTES
+            return representation, np.asarray(features) if is_small else None
 
-        code = code_digest(representation, measure_galaxies)
+        code = code_digest(representation, measure_galaxies, Method._fit_representation)
         return timed_once(
             digest(representation, code, fingerprint(training.train.galaxies), training.seed), fit
         )

@@ -1,6 +1,6 @@
 """Any scikit-learn classifier, with imputing, scaling, balancing, tuning and calibration around it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -30,12 +30,14 @@ _IMPORTANCE_ROWS = 1000
 
 
 class _Fit(NamedTuple):
-    scorer: TableScorer
+    scorers: Iterator[TableScorer]  # each is fitted when it is asked for
     class_weights: Floats
 
 
-def _fit(estimator: Any, features: Floats, labels: Ints, shares: Floats | None, context: FitContext) -> _Fit:
-    """One estimator, whose imputing, scaling and balancing see only the rows that it is fitted on."""
+def _fit(
+    estimators: Sequence[Any], features: Floats, labels: Ints, shares: Floats | None, context: FitContext
+) -> _Fit:
+    """The imputing, scaling and balancing see only the rows that the estimators are fitted on."""
     preparation, scaled = prepared(features)
     plan = context.balance.plan(labels, context.seed, lambda: scaled)
 
@@ -44,15 +46,19 @@ def _fit(estimator: Any, features: Floats, labels: Ints, shares: Floats | None, 
         rows, classes = np.nonzero(votes := plan.examples(lambda rows: shares[rows]))
         examples, weight = examples[rows], weight[rows] * votes[rows, classes]
 
-    estimator = seeded(estimator, context.seed)
     weights = {} if (weight == 1).all() else {"sample_weight": weight}
-    if weights and not has_fit_parameter(estimator, "sample_weight"):
-        raise DeclinedError(
-            f"{type(estimator).__name__} takes no weights, so it cannot use class_weight or votes"
-        )
-    with fitting_to_the_end():
-        estimator.fit(examples, classes, **weights)
-    return _Fit(TableScorer(preparation, estimator), plan.class_weights(labels, context.n_classes))
+
+    def fitted(estimator: Any) -> TableScorer:
+        estimator = seeded(estimator, context.seed)
+        if weights and not has_fit_parameter(estimator, "sample_weight"):
+            raise DeclinedError(
+                f"{type(estimator).__name__} takes no weights, so it cannot use class_weight or votes"
+            )
+        with fitting_to_the_end():
+            estimator.fit(examples.copy(), classes, **weights)  # an estimator may write to its input
+        return TableScorer(preparation, estimator)
+
+    return _Fit(map(fitted, estimators), plan.class_weights(labels, context.n_classes))
 
 
 @dataclass
@@ -94,8 +100,8 @@ class Tabular(Classifier):
             with threadpool_limits(1):
                 best, scores, truth = self._tune(candidates, features, train, context)
         with threads_for(features):
-            self.scorer_, class_weights = _fit(
-                clone(self.estimator).set_params(**best), features, labels, train.shares, context
+            (self.scorer_,), class_weights = _fit(
+                [clone(self.estimator).set_params(**best)], features, labels, train.shares, context
             )
 
         if calibrate:
@@ -121,22 +127,19 @@ class Tabular(Classifier):
         if not folds:
             return candidates[0], np.zeros((0, context.n_classes)), train.labels[:0]
         truth = np.concatenate([train.labels[held] for _, held in folds])
-        scores, accuracies = [], []
-        for candidate in candidates:
-            estimator = clone(self.estimator).set_params(**candidate)
-            fits = [
-                _fit(estimator, features[kept], train.labels[kept], train.shares_of(kept), context)
-                for kept, _ in folds
-            ]
-            scores.append(
-                np.vstack(
-                    [fit.scorer.scores(features[held]) for fit, (_, held) in zip(fits, folds, strict=True)]
-                )
-            )
-            # Unweighted accuracy would pick whichever settings best undo the balancing.
-            accuracies.append(
-                float(np.average(scores[-1].argmax(1) == truth, weights=fits[0].class_weights[truth]))
-            )
+        estimators = [clone(self.estimator).set_params(**candidate) for candidate in candidates]
+        fits = [
+            _fit(estimators, features[kept], train.labels[kept], train.shares_of(kept), context)
+            for kept, _ in folds
+        ]
+        by_fold = [
+            [scorer.scores(features[held]) for scorer in fit.scorers]
+            for fit, (_, held) in zip(fits, folds, strict=True)
+        ]
+        scores = [np.vstack(parts) for parts in zip(*by_fold, strict=True)]
+        # Unweighted accuracy would pick whichever settings best undo the balancing.
+        weights = fits[0].class_weights[truth]
+        accuracies = [float(np.average(each.argmax(1) == truth, weights=weights)) for each in scores]
         if len(candidates) > 1:
             self.tables_["tuning"] = {
                 "settings": [describe_settings(c) for c in candidates],

@@ -5,9 +5,11 @@ So it sees what runs, even in a notebook or after the file was edited, and nothi
 """
 
 import dataclasses
+import pickle
 import sys
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from enum import Enum
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -28,17 +30,42 @@ _COMPILER_TYPES = ("numba.core.types", "llvmlite.ir")  # their attributes change
 _PLAIN = (type(None), bool, int, float, complex, str)
 _UNCOUNTED = "_uncounted"
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Summary = tuple[str, frozenset[str]]  # the hash, and the libraries
+_remembered: ContextVar[dict[bytes | None, _Summary]] = ContextVar("digests")
 
 
 def code_digest(*roots: object) -> str:
     """A hash of these functions, classes or objects, of all that they use, and of their libraries."""
+    return _summary(roots)[0]
+
+
+def libraries_used(*roots: object) -> frozenset[str]:
+    return _summary(roots)[1]
+
+
+@contextmanager
+def remembering_digests() -> Iterator[None]:
+    """For a block in which no code changes: equal roots are then followed only once."""
+    token = _remembered.set(_remembered.get({}))
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
+def _summary(roots: tuple[object, ...]) -> _Summary:
+    remembered, key = _remembered.get(None), None
+    if remembered is not None:
+        with suppress(Exception):  # what cannot be pickled is followed each time
+            key = xxhash.xxh3_128_digest(pickle.dumps(roots))
+        if key in remembered:
+            return remembered[key]
     walk = _Walk(roots)
     builds = {name: build_of(name) for name in sorted(walk.libraries)}
-    return xxhash.xxh3_128_hexdigest(repr([walk.text, builds]).encode())
-
-
-def libraries_used(*roots: object) -> set[str]:
-    return _Walk(roots).libraries
+    summary = xxhash.xxh3_128_hexdigest(repr([walk.text, builds]).encode()), frozenset(walk.libraries)
+    if remembered is not None and key:
+        remembered[key] = summary
+    return summary
 
 
 def uncounted(function: _Function) -> _Function:

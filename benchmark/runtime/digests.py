@@ -9,7 +9,7 @@ import pandas as pd
 import xxhash
 
 from benchmark.arrays import Array
-from benchmark.runtime.places import file_version
+from benchmark.runtime.watching import file_version
 
 _file_digests: dict[str, tuple[int, str]] = {}
 

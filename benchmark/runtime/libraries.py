@@ -11,7 +11,7 @@ from pathlib import Path
 
 import xxhash
 
-_INSTALLED = [
+INSTALLED = [
     Path(folder).resolve()
     for folder in (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 ]
@@ -32,7 +32,11 @@ def is_library(package: str) -> bool:
         return True
     spec = getattr(sys.modules[package], "__spec__", None) if package in sys.modules else find_spec(package)
     places = [*(spec.submodule_search_locations or [spec.origin])] if spec else []
-    return any(Path(place).resolve().is_relative_to(root) for place in places if place for root in _INSTALLED)
+    return any(is_installed(place) for place in places if place)
+
+
+def is_installed(path: str) -> bool:
+    return any(map(Path(path).resolve().is_relative_to, INSTALLED))
 
 
 @cache

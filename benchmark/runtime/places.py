@@ -9,7 +9,7 @@ from typing import Literal
 
 from platformdirs import user_data_dir
 
-LastingCache = Literal["classify", "copies", "downloads", "fits", "models", "simulated", "steps"]
+LastingCache = Literal["classify", "copies", "downloads", "fits", "models", "receipts", "simulated", "steps"]
 CacheName = LastingCache | Literal["shards", "sweeps"]  # each job clears its own part of these
 READY_MODEL = Path(__file__).parents[1] / "models" / "ready"
 
@@ -33,12 +33,6 @@ def cache_folder(name: CacheName, *parts: str) -> Path:
 
 def as_paths(given: Iterable[Path | str] | Path | str) -> list[Path]:
     return [Path(given)] if isinstance(given, Path | str) else [Path(path) for path in given]
-
-
-def file_version(path: Path) -> tuple[int, ...]:
-    """Numbers that change when the file does, even if a copy keeps its modification time."""
-    status = path.stat()
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
 
 
 @contextmanager

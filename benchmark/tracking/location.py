@@ -1,6 +1,7 @@
 """Where the store is, without importing MLflow."""
 
 import os
+from pathlib import Path
 
 from benchmark.runtime.places import home
 
@@ -10,7 +11,11 @@ def tracking_uri() -> str:
 
 
 def own_uri() -> str:
-    return f"sqlite:///{home() / 'mlflow.db'}"
+    return f"sqlite:///{own_database()}"
+
+
+def own_database() -> Path:
+    return home() / "mlflow.db"
 
 
 def is_server(uri: str) -> bool:

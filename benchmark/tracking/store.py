@@ -3,7 +3,7 @@
 import re
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -15,8 +15,8 @@ from mlflow.exceptions import MlflowException
 
 from benchmark.errors import DeclinedError, UnknownExperimentError, UserError, describe, some_of
 from benchmark.runtime.places import home, replacing
-from benchmark.tracking.location import is_server, own_uri, tracking_uri
-from benchmark.tracking.stored_run import FORMAT_VERSION, StoredRun
+from benchmark.tracking.location import is_server, own_database, own_uri, tracking_uri
+from benchmark.tracking.stored_run import FORMAT_VERSION, StoredRun, current_runs
 from benchmark.tracking.upgrade import upgrade_database
 
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on the runs
@@ -126,6 +126,12 @@ class Store:
         self.close_abandoned(experiment)
         return self._search(found.experiment_id, "")
 
+    def current_among(self, run_ids: Collection[str]) -> list[StoredRun]:
+        """Those of these runs that are still their cells' results."""
+        experiments = {self._client.get_run(run_id).info.experiment_id for run_id in run_ids}
+        current = (run for each in experiments for run in current_runs(self._search(each, "")))
+        return [run for run in current if run.run_id in run_ids]
+
     def run(self, run_id: str) -> StoredRun | None:
         try:
             return StoredRun.of(self._client, self._client.get_run(run_id))
@@ -181,7 +187,7 @@ def _connect(uri: str) -> MlflowClient:
     # Creating the tables is neither safe in parallel nor atomic, so one process does it, in a draft.
     with _lock("store"):
         try:
-            if uri == own_uri() and not (database := home() / "mlflow.db").exists():
+            if uri == own_uri() and not (database := own_database()).exists():
                 with replacing(database) as draft:
                     MlflowClient(f"sqlite:///{draft}").search_experiments()
             try:

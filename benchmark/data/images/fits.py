@@ -17,7 +17,7 @@ from benchmark.data.images.layout import Chips, Layout
 from benchmark.data.images.numpy_files import load_array
 from benchmark.data.images.roles import Role
 from benchmark.errors import UnreadableImageError
-from benchmark.runtime.places import file_version
+from benchmark.runtime.watching import file_version
 
 _LARGEST_STAMP = 512
 _CENTRED_PIXELS = 3  # a position this near the middle is that of the galaxy in the middle

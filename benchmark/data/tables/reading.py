@@ -38,7 +38,7 @@ def table_format(path: Path) -> str | None:
 
 
 def read_table(path: Path, *, text: Collection[str] = ("id",), expect: Collection[str] = ()) -> pd.DataFrame:
-    """Read a table of any format that docs/data.md lists, with NaN for missing values such as -9999.
+    """Read a table of any format that docs/tables.md lists, with NaN for missing values such as -9999.
 
     Columns named in `text` stay text; others become numbers where every value is one. Columns named in
     `text` or `expect` get that spelling, whatever their letter case, and mark the header row.

@@ -1,6 +1,8 @@
 """Run one cell of a sweep: one method on one cut of one data set, recorded as one MLflow run."""
 
 import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import pandas as pd
 
@@ -26,6 +28,7 @@ from benchmark.workflows.sweep.dataset import Dataset, prepare
 log = logging.getLogger(__name__)
 
 _SETTINGS = ("dataset", "task", "method", "balance", "split", "budget", "k_min", "max_train", "seed")
+_Fitting = Callable[[Config, int], AbstractContextManager[None]]
 
 
 def cell_name(config: Config) -> str:
@@ -49,8 +52,11 @@ def _name_parts(config: Config, *groups: str) -> list[str]:
     return [name for name in names if name not in ("as_labelled", "none")]
 
 
-def run_cell(config: Config) -> tuple[StoredRun, bool]:
-    """The cell's finished run, and whether it was there already. A failure is recorded, then raised."""
+def run_cell(config: Config, fitting: _Fitting) -> tuple[StoredRun, bool]:
+    """The cell's finished run, and whether it was there already. A failure is recorded, then raised.
+
+    The work is done within `fitting`, which gets the config and the number of galaxies.
+    """
     store, experiment = Store(), str(config["experiment_name"])
     settings = {key: config[key] for key in _SETTINGS}
     params = {
@@ -82,7 +88,8 @@ def run_cell(config: Config) -> tuple[StoredRun, bool]:
         with store.recording(experiment, _run_name(config), params, tags) as run:
             _check_unseen(config, dataset)
             log.info("%s: %s", cell_name(config), dataset.summary())
-            record(run, cell_name(config), config, dataset, _fit_and_predict(config, dataset))
+            with fitting(config, len(dataset.labels)):
+                record(run, cell_name(config), config, dataset, _fit_and_predict(config, dataset))
     stored = store.run(run.run_id)
     assert stored is not None
     return stored, False

@@ -25,7 +25,8 @@ from benchmark.methods.fitting import builds_on_ready_model, feature_patterns
 from benchmark.methods.training import Labelled, Training, blinded
 from benchmark.models.card import ModelCard
 from benchmark.runtime.digests import digest, table_digest
-from benchmark.runtime.places import READY_MODEL, data_root, file_version
+from benchmark.runtime.places import READY_MODEL, data_root
+from benchmark.runtime.watching import file_version
 from benchmark.workflows.sweep.config import Config
 from benchmark.workflows.sweep.task import Answers, needs_labels
 

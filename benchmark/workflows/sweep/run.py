@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import hydra.version
@@ -14,9 +15,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from benchmark.errors import DeclinedError, UserError, describe, is_explained
+from benchmark.runtime.code_hashes import remembering_digests
 from benchmark.runtime.places import cache_folder
 from benchmark.tracking.location import tracking_uri
 from benchmark.workflows.sweep.config import CONFIG_MODULE, plain_errors, resolved
+from benchmark.workflows.sweep.fit_ahead import Helpers
 from benchmark.workflows.sweep.outcomes import Outcomes
 from benchmark.workflows.sweep.typed_names import as_typed, experiment_as_typed
 
@@ -46,7 +49,7 @@ def run(*arguments: str) -> pd.DataFrame:
         outcomes = Outcomes(Path(folder))
         try:
             with plain_errors():  # first, since Hydra's error for a missing config is an OSError
-                _launch(arguments, _task_for(outcomes))
+                _launch(arguments, outcomes)
         except OSError as error:  # such as a full disk; the cells so far still get their summary
             stop = f"{describe(error)}. Mend that, and run the same command to do what is left."
         cells = pd.DataFrame(
@@ -64,14 +67,15 @@ def run(*arguments: str) -> pd.DataFrame:
     return cells
 
 
-def _task_for(outcomes: Outcomes) -> Callable[[DictConfig], float]:
+def _task_for(outcomes: Outcomes, helpers: Helpers) -> Callable[[DictConfig], float]:
     def morphbench(config: DictConfig) -> float:  # Hydra names jobs after the function
-        return _run_job(config, outcomes)
+        with remembering_digests():
+            return _run_job(config, outcomes, helpers)
 
     return morphbench
 
 
-def _run_job(job_config: DictConfig, outcomes: Outcomes) -> float:
+def _run_job(job_config: DictConfig, outcomes: Outcomes, helpers: Helpers) -> float:
     from benchmark.workflows.sweep.cell import cell_name, run_cell
     from benchmark.workflows.sweep.objective import check_comparable, objective
 
@@ -84,7 +88,7 @@ def _run_job(job_config: DictConfig, outcomes: Outcomes) -> float:
         config = resolved(job_config)
         config["experiment_name"] = experiment_as_typed(config["experiment_name"], launch)
         name = cell_name(config)
-        stored, reused = run_cell(config)
+        stored, reused = run_cell(config, partial(helpers.fitting, launch))
         check_comparable(stored, launch, outcomes.gathered)
         outcome = {"outcome": "reused" if reused else "finished", "run_id": stored.run_id}
         outcome |= {
@@ -111,7 +115,7 @@ def _refuse_shared_sqlite(on_slurm: bool) -> None:
         )
 
 
-def _launch(arguments: tuple[str, ...], task: Callable[[DictConfig], float]) -> None:
+def _launch(arguments: tuple[str, ...], outcomes: Outcomes) -> None:
     """What `hydra.main` does, which would read only `sys.argv`."""
     parser = get_args_parser()
     parser.prog = "morphbench run"
@@ -119,8 +123,11 @@ def _launch(arguments: tuple[str, ...], task: Callable[[DictConfig], float]) -> 
     parsed.overrides = [as_typed(override) for override in parsed.overrides]
     setting = os.environ.get("HYDRA_FULL_ERROR", "")
     os.environ["HYDRA_FULL_ERROR"] = "1"  # otherwise Hydra prints an error and exits
+    helpers = Helpers(parsed.overrides)
     try:
         hydra.version.setbase("1.3")
-        _run_hydra(parsed, parser, task, f"pkg://{CONFIG_MODULE}", "config")
+        with remembering_digests():
+            _run_hydra(parsed, parser, _task_for(outcomes, helpers), f"pkg://{CONFIG_MODULE}", "config")
     finally:
+        helpers.stop()
         os.environ["HYDRA_FULL_ERROR"] = setting

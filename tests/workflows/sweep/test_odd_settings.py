@@ -87,9 +87,9 @@ def test_a_disk_that_fills_up_leaves_the_sweeps_summary(as_dataset, monkeypatch,
     def full(*arguments, **options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    def fill_the_disk_in_the_second(config, run_cell=cell.run_cell):
+    def fill_the_disk_in_the_second(config, fitting, run_cell=cell.run_cell):
         if config["seed"] == 0:
-            return run_cell(config)
+            return run_cell(config, fitting)
         for name in failing:
             monkeypatch.setattr(Path, name, full)
         return full()

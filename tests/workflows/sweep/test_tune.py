@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import PIL.Image
 import pytest
 from hydra.utils import instantiate
@@ -66,4 +68,4 @@ def test_run_will_not_test_on_flipped_copies_under_other_ids(tuned, galaxies, as
     config = compose_config([*as_dataset(renamed), "split=cv", "method=cymorph_dt"])
     config["method"]["representation"]["tuned_on"] = str(tuned / "cymorph" / "tuned_ids.csv")
     with pytest.raises(UserError, match="tuned on 24 of the test galaxies or their copies"):
-        run_cell(config)
+        run_cell(config, lambda *_: nullcontext())
