@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("reports/README.md")]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("reports/README.md")]
 
 
 def run_examples(page, folder):
@@ -35,6 +36,13 @@ def test_the_tutorial(tmp_path):
     )
 
 
+def test_the_survey_study_makes_every_check_that_it_lists(tmp_path):
+    run_examples("survey_study.md", tmp_path)
+    listed = re.findall(r"\| `(\w+)` \|$", (ROOT / "docs/survey_study.md").read_text(), re.M)
+    checks = pd.read_csv(tmp_path / "figures/checks.csv", index_col="check")
+    assert len(listed) == 7 and (checks.loc[listed, "objects"] > 0).all()
+
+
 def test_adding_a_method(tmp_path):
     from benchmark.tracking.store import Store
 
@@ -45,9 +53,12 @@ def test_adding_a_method(tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], name
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 import benchmark
 from benchmark.methods.fitting import code_version, libraries_of
 from benchmark.runtime import code_hashes
-from benchmark.runtime.code_hashes import code_digest
+from benchmark.runtime.code_hashes import code_digest, remembering_digests
 from benchmark.workflows.sweep.config import compose_config
 
 ROOT = Path(__file__).parents[2]
@@ -154,3 +154,15 @@ def test_using_an_optimiser_does_not_change_its_hash():
     before = code_digest(Still)
     Still([torch.zeros(1)], {})
     assert code_digest(Still) == before
+
+
+def test_remembered_digests_tell_settings_apart_and_end_with_their_block(monkeypatch):
+    from benchmark.methods import pixels
+
+    small, large = pixels.Pixels(24), pixels.Pixels(32)
+    plain = [code_digest(small), code_digest(large), code_digest(lambda: 1), code_digest(lambda: 2)]
+    with remembering_digests():
+        for _ in range(2):
+            assert [code_digest(each) for each in (small, large, lambda: 1, lambda: 2)] == plain
+    monkeypatch.setattr(pixels.Pixels, "measure", lambda self, image: None)
+    assert len({*plain, code_digest(small)}) == 5
