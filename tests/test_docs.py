@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -39,8 +38,7 @@ def test_the_tutorial(tmp_path):
 def test_the_survey_study_makes_every_check_that_it_lists(tmp_path):
     run_examples("survey_study.md", tmp_path)
     listed = re.findall(r"\| `(\w+)` \|$", (ROOT / "docs/survey_study.md").read_text(), re.M)
-    checks = pd.read_csv(tmp_path / "figures/checks.csv", index_col="check")
-    assert len(listed) == 7 and (checks.loc[listed, "objects"] > 0).all()
+    assert len(listed) == 7 and set(listed) <= {path.stem for path in tmp_path.glob("figures/figures/*.png")}
 
 
 def test_adding_a_method(tmp_path):

@@ -13,7 +13,6 @@ from benchmark.science.distributions import central_edges
 from benchmark.science.shares import shares
 
 LOCUS_SHARE = 0.95
-_SMOOTHING_CELLS = 1.5
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class PlaneCells:
 
     def density(self, galaxies: pd.DataFrame) -> Floats:
         """Smoothed counts, weighted by the `weight` column if there is one."""
-        smooth: Floats = gaussian_filter(self.counts(galaxies, galaxies.get("weight")), _SMOOTHING_CELLS)
+        smooth: Floats = gaussian_filter(self.counts(galaxies, galaxies.get("weight")), _smoothing(galaxies))
         return smooth
 
     def look_up(self, values: Floats | Ints, galaxies: pd.DataFrame) -> Floats:
@@ -46,6 +45,11 @@ class PlaneCells:
         cells = np.digitize(galaxies[self.x], self.x_edges), np.digitize(galaxies[self.y], self.y_edges)
         found: Floats = np.pad(values.astype(float), 1, constant_values=-1)[cells]
         return found
+
+
+def _smoothing(galaxies: pd.DataFrame) -> float:
+    """The kernel's width in cells. It narrows as the sample grows, by Scott's rule."""
+    return float(max(6 * max(len(galaxies), 1) ** (-1 / 6), 1.5))
 
 
 def weighted_median(values: ArrayLike, weights: ArrayLike) -> float:
@@ -90,7 +94,10 @@ def stellar_locus(stars: pd.DataFrame, grid: PlaneCells) -> tuple[Floats, float]
     """The stars' density, and the level that encloses `LOCUS_SHARE` of those on the grid."""
     density = grid.density(stars)
     at_stars = grid.look_up(density, stars)
-    return density, float(np.quantile(at_stars[at_stars >= 0], 1 - LOCUS_SHARE, method="lower"))
+    # Without each star's own bump, or the contour would hug these stars and miss the next.
+    own = 1 / (2 * np.pi * _smoothing(stars) ** 2)
+    level = np.quantile(at_stars[at_stars >= 0] - own, 1 - LOCUS_SHARE, method="weibull")
+    return density, float(max(level, own / 100))
 
 
 def locus_shares(objects: pd.DataFrame, grid: PlaneCells, density: Floats, level: float) -> pd.DataFrame:
