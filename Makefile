@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/morphbench report demo -o build/demo
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -ra
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -ra
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,6 +15,11 @@ QUIET = [
 ]  # fmt: skip
 
 
+def pytest_collection_modifyitems(items):
+    """The workflows' tests are the longest, so they start first and no core waits for them at the end."""
+    items.sort(key=lambda item: "workflows" not in item.path.parts)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """One store for all tests: creating an MLflow database takes seconds."""

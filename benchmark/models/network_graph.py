@@ -13,6 +13,7 @@ from benchmark.data.measurements import Measurements
 from benchmark.runtime.parallel import core_count
 
 _BATCH = 8  # larger batches fall out of the processor's cache
+_CARD_BATCH = 128
 _PROVIDERS = {"CUDAExecutionProvider": {"use_tf32": 0}, "CPUExecutionProvider": {}}
 
 
@@ -47,9 +48,11 @@ class NetworkGraph:
         def run(rows: Ints) -> Any:
             return session.run(["logits", "embedding"], {"views": views.stack(rows).astype(np.float32)})
 
-        batches = np.array_split(np.arange(len(views)), -(-len(views) // _BATCH))
+        on_card = "CUDAExecutionProvider" in session.get_providers()
+        batch, workers = (_CARD_BATCH, 2) if on_card else (_BATCH, core_count())
+        batches = np.array_split(np.arange(len(views)), -(-len(views) // batch))
         # Cores are busier with a batch each than with a share of every layer.
-        with ThreadPoolExecutor(core_count() if len(batches) > 2 else 1) as pool:
+        with ThreadPoolExecutor(workers if len(batches) > 2 else 1) as pool:
             return [np.concatenate(each, dtype=float) for each in zip(*pool.map(run, batches), strict=True)]
 
 
@@ -61,5 +64,7 @@ def _session(graph: bytes) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
-    providers = [item for item in _PROVIDERS.items() if item[0] in onnxruntime.get_available_providers()]
+    on_cpu = os.environ.get("MORPHBENCH_DEVICE") == "cpu"
+    offered = ["CPUExecutionProvider"] if on_cpu else onnxruntime.get_available_providers()
+    providers = [item for item in _PROVIDERS.items() if item[0] in offered]
     return onnxruntime.InferenceSession(graph, options, providers)

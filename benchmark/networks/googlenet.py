@@ -9,11 +9,13 @@ from torchvision.models.googlenet import BasicConv2d, InceptionAux
 
 from benchmark.networks.architecture import Architecture
 
+_AUXILIARY_GRID = 4
+
 
 @dataclass
 class GoogLeNet(Architecture):
     def build(self, n_bands: int, n_classes: int) -> nn.Module:
-        blocks = [BasicConv2d, Inception, InceptionAux]
+        blocks = [BasicConv2d, Inception, AuxiliaryHead]
         module: nn.Module = models.GoogLeNet(n_classes, init_weights=False, blocks=blocks)
         module.set_submodule("conv1.conv", nn.Conv2d(n_bands, 64, 7, stride=2, padding=3, bias=False))
         return module
@@ -21,6 +23,22 @@ class GoogLeNet(Architecture):
     def streamline(self, module: nn.Module) -> None:
         for block in [block for block in module.modules() if isinstance(block, BasicConv2d)]:
             block.conv, block.bn = nn.utils.fuse_conv_bn_eval(block.conv, block.bn), nn.Identity()
+
+
+class AuxiliaryHead(InceptionAux):  # type: ignore[misc]
+    def forward(self, features: Tensor) -> Tensor:
+        """Apple's GPU pools only sides that the grid divides, and a card's pooling is not repeatable."""
+        logits: Tensor = super().forward(features if features.is_cpu else pooled_by_products(features))
+        return logits
+
+
+def pooled_by_products(maps: Tensor) -> Tensor:
+    """Adaptive average pooling to the auxiliary heads' grid."""
+    rows, columns = (
+        nn.functional.adaptive_avg_pool1d(torch.eye(side), _AUXILIARY_GRID).to(maps)
+        for side in maps.shape[2:]
+    )
+    return rows.T @ maps @ columns
 
 
 class Inception(nn.Module):

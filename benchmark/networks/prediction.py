@@ -22,7 +22,8 @@ _GPU_BATCH_PIXELS = 2**21
 
 def predict_logits(module: nn.Module, fetch: Fetch, n_rows: int, size: int, symmetries: int) -> Floats:
     """Logits for one row or more, from a module in evaluation mode. Always in full precision."""
-    workers = core_count() if device().type == "cpu" else 2  # one fetches while the other's batch runs
+    # On a card, one thread fetches while the other's batch runs. Apple's GPU takes only one.
+    workers = {"cpu": core_count(), "cuda": 2}.get(device().type, 1)
     batches = np.array_split(np.arange(n_rows), _batch_count(n_rows, size, workers))
 
     @torch.inference_mode()

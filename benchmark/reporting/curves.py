@@ -11,7 +11,7 @@ from benchmark.evaluation.calibration import reliability
 from benchmark.reporting.studies import Entry
 from benchmark.reporting.style import line_style, panels, plain, shared_legend
 
-_MAX_CLASS_PANELS = 6
+MOST_CLASS_PANELS = 6
 _MIN_BIN_COUNT = 10
 
 
@@ -20,7 +20,7 @@ def class_curves(entries: Sequence[Entry]) -> Figure:
     first = entries[0].seeds[0]
     counts = np.bincount(first.truth)
     commonest = [label for label in np.argsort(-counts, kind="stable") if counts[label]]
-    shown = commonest[1:] if len(commonest) == 2 else sorted(commonest[:_MAX_CLASS_PANELS])
+    shown = commonest[1:] if len(commonest) == 2 else sorted(commonest[:MOST_CLASS_PANELS])
     figure, axes = panels(
         2 * len(shown), columns=max(len(shown), 2), size=(3.4 if len(shown) < 3 else 2.5, 2.9)
     )

@@ -79,7 +79,7 @@ def gallery(comparison: Comparison, entry: Entry, with_pictures: bool) -> Galler
     cards = [
         Card(
             row.id,
-            f"labelled {row.truth}; said {row.label}, {row.probability:.0%}",
+            f"true {row.truth}, predicted {row.label} ({row.probability:.0%})",
             None
             if sources is None or number >= _MOST_PICTURES
             else thumbnail_url(ImageSource.from_json(sources[row.Index])),

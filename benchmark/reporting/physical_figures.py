@@ -127,6 +127,8 @@ def mass_against_redshift(galaxies: pd.DataFrame, bins: pd.DataFrame, classes: l
         _dots(plane, part, grid, style)
     for part, style in _by_class(bins, classes):
         plane.hlines(part["log_mass_limit"], part["z_from"], part["z_to"], style["color"], linewidth=2)
+    if len(bins):
+        plane.plot([], [], color="0.3", linewidth=2, label="complete above")
     for edge in {*bins["z_from"], *bins["z_to"]}:
         for panel in (plane, counts):
             panel.axvline(edge, color="0.6", linestyle=":")
@@ -210,7 +212,8 @@ def _dots(
     panel: Axes, part: pd.DataFrame, grid: PlaneCells, style: dict[str, Any], most: int = _MOST_DOTS
 ) -> None:
     shown = part.sample(min(most, len(part)), random_state=0)
-    panel.plot(shown[grid.x], shown[grid.y], ".", markersize=3.5, markeredgewidth=0, alpha=0.7, **style)
+    size = np.interp(len(shown), (100, 1000), (7, 3.5))
+    panel.plot(shown[grid.x], shown[grid.y], ".", markersize=size, markeredgewidth=0, alpha=0.7, **style)
 
 
 def _contour(panel: Axes, grid: PlaneCells, density: Floats, levels: Floats, colour: str) -> None:

@@ -17,6 +17,7 @@ from benchmark.tracking.stored_run import StoredRun
 _RESULT_PARAMS = ("dataset", "task", "method", "k_min", "balance", "seed")
 _RESULT_METRICS = ("n_test", "oa", "balanced_accuracy", "auc", "fit_seconds", "predict_seconds")
 _NUMERIC_SCORES = ("rmse", "mae", "r2", "rmse_low", "rmse_high", "coverage", "mean_rmse")
+_UNDEFINED = "n/a"
 
 
 def per_cent(score: Score | float, places: int = 1) -> str:
@@ -51,8 +52,13 @@ def by_class_table(study: Study, score: Literal["precision", "recall"]) -> Table
         for entry in comparison.entries:
             for found in entry.class_scores.to_dict("records"):
                 names = {"method": entry.name, "class": found["class"]}
-                rows.setdefault((entry.name, found["class"]), names)[comparison.name] = per_cent(found[score])
-    return Table(f"{study.title}: {score} (%, with 95% intervals).", pd.DataFrame(rows.values()))
+                rows.setdefault((entry.name, found["class"]), names)[comparison.name] = (
+                    per_cent(found[score]) or _UNDEFINED
+                )
+    table = pd.DataFrame(rows.values())
+    cause = {"precision": "was never predicted", "recall": "has no test galaxy"}[score]
+    note = f" '{_UNDEFINED}' marks a class that {cause}." * bool(table.eq(_UNDEFINED).any(axis=None))
+    return Table(f"{study.title}: {score} (%, with 95% intervals).{note}", table)
 
 
 def class_table(study: Study, comparison: Comparison) -> Table:

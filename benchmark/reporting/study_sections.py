@@ -104,15 +104,17 @@ class StudyReport:
         entries = leaders(comparison)
         yield from self._cost_figure(comparison, "Accuracy")
         yield self._save(
-            confusion_figure({entry.name: entry.seeds for entry in entries[:6]}),
+            confusion_figure({entry.name: entry.seeds for entry in entries}),
             "confusion",
             "Confusion matrices.",
         )
-        if len(set(comparison.first.truth)) > 1:
+        if (count := len(set(comparison.first.truth))) > 1:
+            most = curves.MOST_CLASS_PANELS
             yield self._save(
                 curves.class_curves(entries),
                 "roc",
-                "ROC and precision-recall curves, one class against the rest.",
+                "ROC and precision-recall curves, one class against the rest."
+                + (f" These are the {most} commonest of the {count} classes." if count > most else ""),
             )
         caption = "The true class's probability, and reliability: a calibrated method follows the diagonal."
         yield self._save(curves.probability_quality(entries), "probabilities", caption)

@@ -11,13 +11,17 @@ _watched: list[Versions] = []
 
 def file_version(path: Path) -> tuple[int, ...]:
     """Numbers that change when the file does, even if a copy keeps its modification time."""
-    version = _version(path)
+    if _watched:
+        watch(path)
+        watch(path.parent)  # it changes if a file appears beside this one
+    return _version(path)
+
+
+def watch(path: Path) -> None:
+    """Say that the work relies on this file or folder, or on its absence."""
     for versions in _watched:
         if str(path) not in versions:
-            versions[str(path)] = version
-            if str(path.parent) not in versions:  # it changes if a file appears beside this one
-                versions |= versions_of([path.parent])
-    return version
+            versions |= versions_of([path])
 
 
 def versions_of(paths: Iterable[Path | str]) -> Versions:
@@ -32,7 +36,7 @@ def versions_of(paths: Iterable[Path | str]) -> Versions:
 
 @contextmanager
 def watching_files() -> Iterator[Versions]:
-    """The first version of each file that `file_version` is asked about, and of its folder."""
+    """The first version of each path that `watch` or `file_version` is given meanwhile."""
     _watched.append(versions := {})
     try:
         yield versions

@@ -2,7 +2,7 @@ import torch
 from torchvision import models
 from torchvision.models.googlenet import Inception as StockInception
 
-from benchmark.networks.googlenet import GoogLeNet, Inception
+from benchmark.networks.googlenet import GoogLeNet, Inception, pooled_by_products
 from benchmark.networks.hardware import repeatable
 
 
@@ -20,3 +20,9 @@ def test_the_merged_block_computes_what_torchvisions_does():
     ours.entry.conv.weight.data = torch.cat([entry.conv.weight for entry in entries])
     ours.wide, ours.narrow, ours.pooled = stock.branch2[1], stock.branch3[1], stock.branch4[1]
     torch.testing.assert_close(ours(features), stock(features))
+
+
+def test_the_pooling_for_gpus_is_the_usual_one():
+    for side in (1, 3, 4, 14):
+        maps = torch.arange(6.0 * side * (side + 1)).reshape(2, 3, side, side + 1).sin()
+        torch.testing.assert_close(pooled_by_products(maps), torch.nn.functional.adaptive_avg_pool2d(maps, 4))

@@ -12,6 +12,7 @@ from benchmark.data.images import image_stem, is_flux_file, name_stem, split_hdu
 from benchmark.data.images.bands import band_in
 from benchmark.data.images.roles import LIGHT_WORDS, NOISE_ROLES, PLAIN_WORDS, Role, role_of_word, words_of
 from benchmark.errors import some_of
+from benchmark.runtime.watching import watch
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +97,7 @@ def _noise_maps(here: Path, names_in: Callable[[Path], list[str]]) -> _Maps:
 
 
 def _names(listed: dict[str, int | None], folder: Path) -> list[str]:
+    watch(folder)
     changed = _last_change(str(folder))
     # Until the clock ticks, a folder can change again and keep its time.
     listed[str(folder)] = None if 0 <= time.time_ns() - changed < _CLOCK_TICK_NS else changed

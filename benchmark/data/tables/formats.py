@@ -18,6 +18,7 @@ from benchmark.data.tables.delimited import Cells, read_delimited
 from benchmark.data.tables.limits import check_expansion, check_shape, size_of
 from benchmark.data.tables.names import B1950, Wanted
 from benchmark.errors import some_of
+from benchmark.runtime.watching import watch
 
 _HEAD_BYTES = 1 << 18
 _TEXT_FORMATS = {
@@ -238,6 +239,7 @@ def _described_text(stream: IO[bytes], head: bytes, path: Path) -> Any:
 def _description_in_readme(path: Path) -> list[str]:
     """The lines that describe a table of the CDS in its catalogue's ReadMe."""
     name, readme = re.sub(r"\.(gz|bz2|xz|zip)$", "", path.name), path.with_name("ReadMe")
+    watch(readme)
     if not readme.is_file():
         return []
     section = r"(?im)^Byte-by-byte Description of file:(.*)\n(?:(?:(?!-{6}).*\n)*-{6,}.*\n){3}"

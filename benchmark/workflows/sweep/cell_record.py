@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from omegaconf import OmegaConf
+from threadpoolctl import threadpool_info
 
 from benchmark.data.catalogue import Catalogue
 from benchmark.evaluation import numeric_scores
@@ -88,7 +89,8 @@ def record(run: OpenRun, name: str, config: Config, dataset: Dataset, result: Ce
 
 def _hardware(fit: Predictor) -> str:
     used = {getattr(method.classifier, "accelerator_", None) for method in fit.methods()} - {None}
-    machine = f"{platform.system()} {platform.machine()}, CPU threads: {core_count()}"
+    threads = min(core_count(), max((pool["num_threads"] for pool in threadpool_info()), default=1))
+    machine = f"{platform.system()} {platform.machine()}, CPU threads: {threads}"
     return ", ".join([machine, *(f"GPU: {name}" for name in used)])
 
 

@@ -17,7 +17,7 @@ from benchmark.data.features import with_features
 from benchmark.data.fingerprints import from_hex
 from benchmark.data.given_split import given_fold, given_parts, outranked
 from benchmark.data.inspection import inspect_images, why_unusable
-from benchmark.data.labels import raw_labels
+from benchmark.data.labels import in_natural_order, raw_labels
 from benchmark.data.splits import Fold, deal_slots, groups_with_copies, id_hashes, make_folds
 from benchmark.errors import UserError, some_of
 from benchmark.methods.balancing import Balance
@@ -64,7 +64,9 @@ class Dataset:
         return digest(table_digest(shared.table), self.labels.tolist(), parts, *self.targets)
 
     def summary(self) -> str:
-        counts = ", ".join(f"{name} {np.sum(self.labels == name):,}" for name in self.classes)
+        counts = ", ".join(
+            f"{name} {np.sum(self.labels == name):,}" for name in in_natural_order(self.classes)
+        )
         if self.targets:
             known = zip(self.targets, np.isfinite(self.labels).sum(axis=0), strict=True)
             counts = some_of((f"{name} {count:,}" for name, count in known), 20)

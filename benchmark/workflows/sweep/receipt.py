@@ -5,7 +5,6 @@ only where files tell the whole story: our own configs and code, a catalogue fil
 """
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -39,7 +38,7 @@ def with_receipt(arguments: Sequence[str], run: Callable[[], pd.DataFrame]) -> p
     with watching_files() as inputs:
         cells = run()
     store = versions_of([own_database(), Path(f"{own_database()}-wal")])
-    if _runs_no_other_code() and _files_decide(cells):
+    if _runs_no_other_code() and _files_decide(cells, inputs):
         with suppress(OSError):  # the cells are safe in the store
             _write(cache_folder("receipts") / key, code | inputs | store, cells)
     return cells
@@ -59,15 +58,17 @@ def _redeemed(path: Path) -> pd.DataFrame | None:
     return pd.DataFrame(receipt["cells"]) if holds else None
 
 
-def _files_decide(cells: pd.DataFrame) -> bool:
+def _files_decide(cells: pd.DataFrame, inputs: Versions) -> bool:
     from benchmark.tracking.store import Store
 
     runs = Store().current_among(run_ids := set(cells["run_id"].dropna()))
-    # A folder may gain an image anywhere, and an unreadable image may have been the disk's fault.
-    return 0 < len(runs) == len(run_ids) == len(cells) and not any(
-        Path(run.params.get("dataset.path", os.devnull)).expanduser().is_dir()
-        or run.params["dataset.skip_unreadable"] != "False"
-        for run in runs
+    named = [run.params["dataset.path"] for run in runs if "dataset.path" in run.params]
+    paths = [Path(name).expanduser().absolute() for name in named]
+    return (
+        0 < len(runs) == len(run_ids)
+        # A folder may gain an image anywhere, and an unreadable image may have been the disk's fault.
+        and all(str(path) in inputs and path.is_file() for path in paths)
+        and all(run.params["dataset.skip_unreadable"] == "False" for run in runs)
     )
 
 

@@ -1,5 +1,6 @@
-import psutil
+import hydra
 import pytest
+from hydra.core.global_hydra import GlobalHydra
 
 import benchmark
 from benchmark.methods import fitting
@@ -14,10 +15,8 @@ def test_helpers_make_the_fits_that_the_sweep_would(monkeypatch, tmp_path):
 
     def start_and_wait(helpers, launch):
         start(helpers, launch)
-        assert [job.result() for job in helpers._jobs] == [None, None]
-        started.extend(map(psutil.Process, helpers._pool._processes))
+        assert [process.wait(120) for process in helpers._processes] == [0]
 
-    started = []
     with monkeypatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "2")
         patch.setattr(fit_ahead, "_WORTH_HELPERS_SECONDS", 0)
@@ -25,12 +24,23 @@ def test_helpers_make_the_fits_that_the_sweep_would(monkeypatch, tmp_path):
         patch.setattr(fitting, "build", lambda spec: made_here.append(spec) or build(spec))
         helped = benchmark.run(*SWEEP, "experiment_name=helped")
     assert len(made_here) == 1 and set(helped["outcome"]) == {"finished"}
-    assert started and not any(each.is_running() for each in started)
 
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(fitting, "load_or_make", lambda key, make: make())
     alone = benchmark.run(*SWEEP, "experiment_name=not_helped")
     assert helped[["oa", "auc"]].equals(alone[["oa", "auc"]])
+
+
+def test_a_helper_ends_quietly_when_its_sweep_is_gone(capfd):
+    with hydra.initialize_config_module("benchmark.conf", version_base="1.3"):
+        folders = GlobalHydra.instance().config_loader().get_search_path()
+    endless = [["budget=tiny", f"seed={seed}"] for seed in range(1000, 2000)]
+    (helpers := fit_ahead.Helpers([]))._start(
+        fit_ahead._Share(folders, "config", endless, slice(0, None, 1), 30)
+    )
+    (process,) = helpers._processes
+    process.stdin.close()
+    assert process.wait(60) == 0 and capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(

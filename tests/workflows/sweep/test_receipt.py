@@ -4,8 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from astropy.table import Table
 
 import benchmark
+from benchmark.data.images.companions import noise_files
+from benchmark.data.tables.reading import read_table
 from benchmark.runtime.watching import file_version, versions_of, watching_files
 from benchmark.tracking.store import Store
 from benchmark.workflows.sweep import receipt
@@ -61,6 +64,21 @@ def test_a_repeat_gives_the_same_cells_until_something_changes(repeat, tmp_path)
 def test_there_is_none_where_files_do_not_tell_all(repeat, tmp_path, argument):
     argument = argument.format(tmp_path)
     assert not repeat(argument)[1] and not repeat(argument)[1]
+
+
+def test_there_is_none_for_one_hdu_of_a_file(repeat, tmp_path):
+    Table.read(tmp_path / "data/catalog.csv").write(tmp_path / "data/all.fits")
+    argument = f"dataset.path='{tmp_path}/data/all.fits[1]'"
+    assert not repeat(argument)[1] and not repeat(argument)[1]
+
+
+def test_the_files_that_describe_an_input_are_watched(tmp_path):
+    (tmp_path / "weights").mkdir()
+    (tmp_path / "table.dat").write_text("id x\n1 2\n")
+    with watching_files() as versions:
+        read_table(tmp_path / "table.dat")
+        noise_files(tmp_path / "a.fits")
+    assert {str(tmp_path / "ReadMe"), str(tmp_path / "weights")} <= set(versions)
 
 
 def test_a_users_module_counts_as_other_code():
