@@ -1,6 +1,7 @@
 """GoogLeNet (Szegedy et al. 2015), the network of Barchi et al.: 22 layers and two auxiliary heads."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -34,11 +35,13 @@ class AuxiliaryHead(InceptionAux):  # type: ignore[misc]
 
 def pooled_by_products(maps: Tensor) -> Tensor:
     """Adaptive average pooling to the auxiliary heads' grid."""
-    rows, columns = (
-        nn.functional.adaptive_avg_pool1d(torch.eye(side), _AUXILIARY_GRID).to(maps)
-        for side in maps.shape[2:]
-    )
+    rows, columns = (_pooling(side, maps.device) for side in maps.shape[2:])
     return rows.T @ maps @ columns
+
+
+@cache  # a copy to a card would wait for the work before it
+def _pooling(side: int, device: torch.device) -> Tensor:
+    return nn.functional.adaptive_avg_pool1d(torch.eye(side), _AUXILIARY_GRID).to(device)
 
 
 class Inception(nn.Module):

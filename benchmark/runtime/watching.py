@@ -37,7 +37,8 @@ def versions_of(paths: Iterable[Path | str]) -> Versions:
 @contextmanager
 def watching_files() -> Iterator[Versions]:
     """The first version of each path that `watch` or `file_version` is given meanwhile."""
-    _watched.append(versions := {})
+    versions: Versions = {}
+    _watched.append(versions)
     try:
         yield versions
     finally:

@@ -97,7 +97,7 @@ def stellar_locus(stars: pd.DataFrame, grid: PlaneCells) -> tuple[Floats, float]
     # Without each star's own bump, or the contour would hug these stars and miss the next.
     own = 1 / (2 * np.pi * _smoothing(stars) ** 2)
     level = np.quantile(at_stars[at_stars >= 0] - own, 1 - LOCUS_SHARE, method="weibull")
-    return density, float(max(level, own / 100))
+    return density, max(float(level), own / 100)
 
 
 def locus_shares(objects: pd.DataFrame, grid: PlaneCells, density: Floats, level: float) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from hydra.conf import HydraConf
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import RunMode
 from threadpoolctl import threadpool_limits
 
 from benchmark.runtime.code_hashes import remembering_digests
@@ -134,7 +135,8 @@ def serve() -> None:
 def _runs_in_turn(launch: HydraConf) -> bool:
     """Is this a listed sweep whose cells all run in this process?"""
     plugins = launch.launcher._target_, launch.sweeper._target_
-    return "num" in launch.job and all(name.startswith("hydra._internal.core_plugins.") for name in plugins)
+    are_basic = all(name.startswith("hydra._internal.core_plugins.") for name in plugins)
+    return are_basic and launch.mode == RunMode.MULTIRUN
 
 
 def _is_light(config: Config, n_galaxies: int) -> bool:
