@@ -12,6 +12,7 @@ from benchmark.models.archive import read_parts, write_parts
 from benchmark.models.card import FORMAT_VERSION, ModelCard, card_values
 from benchmark.models.likeness import Likeness
 from benchmark.models.probe import Probe
+from benchmark.runtime.code_hashes import uncounted
 from benchmark.runtime.digests import digest
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ def write_model(
     replace(card, probed=bool(probe)).write(folder)
 
 
+@uncounted  # what it leads to is hashed once it is read, and following the migration would import torch
 def in_current_format(folder: Path) -> Path:
     """The folder, or a migrated copy of it in the cache."""
     if card_values(folder)["format_version"] == FORMAT_VERSION:

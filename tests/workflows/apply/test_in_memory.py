@@ -127,6 +127,14 @@ def test_a_picture_is_decoded_once_for_all_models(models, galaxies, tmp_path, mo
         assert len(benchmark.classify(path, asked)) == len(opened) == 1
 
 
+def test_the_key_of_a_surveys_pieces_needs_no_torch():
+    script = (
+        "import sys; from benchmark.workflows.apply import pieces; pieces.code_digest(pieces._Job)\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_a_stored_network_needs_no_library_of_training(models, galaxies, tmp_path):
     script = (
         "import sys, benchmark; benchmark.classify(*sys.argv[1:])\n"
