@@ -52,7 +52,7 @@ def fit_centres(vectors: Floats, k: int, seed: int) -> Floats:
 
 def nearest_centre(vectors: Floats, centres: Floats) -> Ints:
     """scikit-learn's search spends longer on checking a few hundred vectors than on placing them."""
-    clusters: Ints = vq(vectors.astype(float), centres.astype(float), check_finite=False)[0]
+    clusters: Ints = vq(vectors.astype(float), centres.astype(float))[0]
     return clusters
 
 
